@@ -1,0 +1,41 @@
+"""The least error of a linear SVM with k features, for every k.
+
+Names load on first use, so that importing the package costs nothing.
+"""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from pyomo_mosvm.api import compute_front as compute_front
+    from pyomo_mosvm.errors import InputError as InputError
+    from pyomo_mosvm.errors import MosvmWarning as MosvmWarning
+    from pyomo_mosvm.errors import SolveError as SolveError
+    from pyomo_mosvm.results.front import Front as Front
+    from pyomo_mosvm.results.front import load_front as load_front
+    from pyomo_mosvm.results.point import Point as Point
+    from pyomo_mosvm.results.status import Status as Status
+
+__version__ = "0.1.0"
+
+_HOMES = {
+    "Front": "results.front",
+    "InputError": "errors",
+    "MosvmWarning": "errors",
+    "Point": "results.point",
+    "SolveError": "errors",
+    "Status": "results.status",
+    "compute_front": "api",
+    "load_front": "results.front",
+}
+__all__ = list(_HOMES)
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _HOMES:
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    return getattr(import_module(f"{__name__}.{_HOMES[name]}"), name)
+
+
+def __dir__() -> list[str]:
+    return [*__all__, "__version__"]

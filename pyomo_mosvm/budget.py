@@ -1,0 +1,54 @@
+"""The time that a computation may take, and Ctrl-C: the two reasons to stop early and keep what was found."""
+
+import math
+import signal
+import threading
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
+from types import FrameType
+from typing import Literal
+
+StopReason = Literal["time_limit", "interrupted"]
+
+
+class Budget:
+    """Long loops ask `spent` between steps, and hand `remaining` to solvers."""
+
+    def __init__(self, seconds: float | None = None, *, since: float | None = None) -> None:
+        start = time.monotonic() if since is None else since
+        self.deadline = math.inf if seconds is None else start + seconds
+        self.interrupted = False
+
+    @property
+    def remaining(self) -> float:
+        return 0.0 if self.interrupted else max(0.0, self.deadline - time.monotonic())
+
+    @property
+    def spent(self) -> bool:
+        return self.remaining == 0
+
+    @property
+    def reason(self) -> StopReason | None:
+        if self.interrupted:
+            return "interrupted"
+        return "time_limit" if self.spent else None
+
+    @contextmanager
+    def catching_interrupts(self) -> Iterator[None]:
+        """Let a first Ctrl-C spend the budget. A second one raises KeyboardInterrupt as usual."""
+        previous = signal.getsignal(signal.SIGINT)
+        if threading.current_thread() is not threading.main_thread() or previous is None:
+            yield
+            return
+
+        def interrupt(_number: int, _frame: FrameType | None) -> None:
+            if self.interrupted:
+                raise KeyboardInterrupt
+            self.interrupted = True
+
+        signal.signal(signal.SIGINT, interrupt)
+        try:
+            yield
+        finally:
+            signal.signal(signal.SIGINT, previous)

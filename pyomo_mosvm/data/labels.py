@@ -1,0 +1,73 @@
+"""Turning a column of labels into two classes."""
+
+from collections.abc import Sequence
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from pyomo_mosvm.data.cells import is_missing, is_number
+from pyomo_mosvm.data.dataset import Floats, Label
+from pyomo_mosvm.errors import InputError, listing, unknown
+
+_CUSTOMARY_NAMES = ("class", "label", "target", "y")
+
+
+class Classes(NamedTuple):
+    signs: Floats
+    names: tuple[Label, Label]
+    one_against_rest: bool
+
+
+def label_column(names: Sequence[str], wanted: str | None) -> str:
+    """The wanted column, else one with a customary name, else the last."""
+    if wanted is not None:
+        if wanted not in names:
+            raise unknown("label column", wanted, names)
+        return wanted
+    customary = (name for custom in _CUSTOMARY_NAMES for name in names if name.lower() == custom)
+    return next(customary, names[-1])
+
+
+def lacks_label(label: Any) -> bool:
+    """Like a missing number, except that "none" is a usual name for a class."""
+    return label is None or (is_missing(label) and str(label).strip().lower() != "none")
+
+
+def label_key(label: Any) -> tuple[int, float, str]:
+    """Orders labels, numbers by value, and is the same for two spellings of one label, such as 1 and 1.0."""
+    text = " ".join(str(label).split())
+    return (0, float(text.replace(",", ".").replace("−", "-")), "") if is_number(text) else (1, 0.0, text.casefold())
+
+
+def two_classes(labels: Sequence[Any], positive: Any, column: str | None) -> Classes:
+    """The positive class is the later of two in sorted order, unless it is given."""
+    keys = {label: label_key(label) for label in dict.fromkeys(labels)}
+    spelling = {key: _plain(label) for label, key in reversed(keys.items())}
+    ordered = sorted(spelling, key=lambda key: (key[:2], str(spelling[key])))
+    names = [spelling[key] for key in ordered]
+    where = "y" if column is None else f"The label column {column!r}"
+    if len(names) < 2:
+        raise InputError(
+            f"{where} holds only one class, {listing(names)}. "
+            "Two are needed: add rows of another class, or name the label column with --label."
+        )
+    if positive is None and len(names) > 2:
+        raise InputError(
+            f"{where} holds {len(names):,} classes: {listing(names)}. "
+            "Set one against the rest with --positive, or name another column with --label."
+        )
+    chosen = ordered[-1] if positive is None else label_key(positive)
+    if chosen not in spelling:
+        raise unknown("positive class", positive, names)
+    others = [spelling[key] for key in ordered if key != chosen]
+    rest = "not other" if chosen == label_key("other") else "other"
+    signs = np.array([1.0 if keys[label] == chosen else -1.0 for label in labels])
+    return Classes(signs, (others[0] if len(others) == 1 else rest, spelling[chosen]), len(others) > 1)
+
+
+def _plain(label: Any) -> Label:
+    """The label as a value that JSON can hold."""
+    value = label.item() if isinstance(label, np.generic) else label
+    if isinstance(value, float) and np.isinf(value):
+        raise InputError("The labels hold an infinite value. Replace it with a class.")
+    return value if isinstance(value, bool | int | float) else str(value)

@@ -1,0 +1,128 @@
+"""What an engine is asked to solve: the data with their row costs, features, penalty and range of sizes."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from pyomo_mosvm.data.dataset import Dataset, Floats, Indices
+from pyomo_mosvm.data.labels import label_key
+from pyomo_mosvm.errors import InputError, listing, unknown
+from pyomo_mosvm.settings import Settings
+
+_SMALLEST_SPREAD = 1e-100
+
+
+@dataclass(frozen=True, eq=False)
+class Problem:
+    """The error of (w, b) is Σ costᵢ·max(0, 1 − yᵢ(w·xᵢ + b)) + l1·Σ scaleⱼ·|wⱼ|, in the data's own units.
+
+    A feature is one column, or a group of columns that counts as one. Features are referred to by position.
+    """
+
+    data: Dataset
+    features: dict[str, Indices]
+    """The columns of each feature."""
+    forced: frozenset[int]
+    largest: int
+    """The largest number of features asked for."""
+    class_weights: tuple[float, float]
+    l1: float
+    standardised: bool
+
+    @property
+    def sizes(self) -> range:
+        return range(len(self.forced), self.largest + 1)
+
+    @cached_property
+    def cost(self) -> Floats:
+        by_class = np.where(self.data.y > 0, self.class_weights[1], self.class_weights[0])
+        return by_class if self.data.sample_weight is None else by_class * self.data.sample_weight
+
+    @cached_property
+    def deviations(self) -> Floats:
+        """Each column's population deviation; exactly 0 for a constant one."""
+        return np.asarray((self.data.X - self.data.X[0]).std(axis=0))
+
+    @cached_property
+    def scales(self) -> Floats:
+        """What a weight is multiplied by before it is measured."""
+        return np.where(self.standardised & (self.deviations > 0), self.deviations, 1.0)
+
+    @cached_property
+    def owners(self) -> Indices:
+        """The feature that each column belongs to."""
+        owners = np.empty(len(self.data.columns), dtype=np.int64)
+        for feature, columns in enumerate(self.features.values()):
+            owners[columns] = feature
+        return owners
+
+    def columns_of(self, features: Iterable[int]) -> Indices:
+        """The columns of these features, without the constant ones, which can do nothing that the intercept cannot."""
+        chosen = np.zeros(len(self.features), dtype=bool)
+        chosen[list(features)] = True
+        return np.flatnonzero(chosen[self.owners] & (self.deviations > 0))
+
+    def support_of(self, weights: Floats) -> frozenset[int]:
+        """The features that count: those with a nonzero weight, and the forced ones."""
+        return self.forced | set(self.owners[weights != 0].tolist())
+
+
+def make_problem(data: Dataset, settings: Settings) -> Problem:
+    features = _features(data, settings)
+    forced = frozenset(_forced(name, features, settings) for name in settings.include)
+    largest = len(features) if settings.max_features is None else min(settings.max_features, len(features))
+    if largest < len(forced):
+        raise InputError(
+            f"--include forces {len(forced)} features, more than --max-features {largest}. Raise it, or force fewer."
+        )
+    ranges = np.ptp(data.X, axis=0)
+    if (faint := np.flatnonzero((ranges > 0) & (ranges < _SMALLEST_SPREAD))).size:
+        names = listing(data.columns[j] for j in faint)
+        raise InputError(f"Column {names} varies by less than {_SMALLEST_SPREAD:g}. Rescale it, or use --exclude.")
+    weights = _class_weights(data, settings)
+    return Problem(data, features, forced, largest, weights, settings.l1, settings.scale == "standard")
+
+
+def _features(data: Dataset, settings: Settings) -> dict[str, Indices]:
+    group_of: dict[str, str] = {}
+    for group, members in settings.groups.items():
+        if not members:
+            raise InputError(f"The group {group!r} is empty. Name its columns.")
+        if group in data.input_columns and group not in members:
+            raise InputError(f"The group {group!r} has the name of a column outside it. Give it another name.")
+        for name in members:
+            if name not in data.input_columns:
+                raise unknown(f"column in the group {group!r}:", name, data.input_columns)
+            if group_of.setdefault(name, group) != group:
+                raise InputError(f"Column {name!r} is in both {group_of[name]!r} and {group!r}. Keep it in one group.")
+    features: dict[str, list[int]] = {}
+    for position, name in enumerate(data.columns):
+        features.setdefault(group_of.get(name, name), []).append(position)
+    return {name: np.array(columns, dtype=np.int64) for name, columns in features.items()}
+
+
+def _forced(name: str, features: dict[str, Indices], settings: Settings) -> int:
+    if name in features:
+        return list(features).index(name)
+    if name in settings.exclude:
+        raise InputError(f"{name!r} is both included and excluded. Choose one.")
+    for group, members in settings.groups.items():
+        if name in members:
+            raise InputError(f"Column {name!r} belongs to the group {group!r}. Include the group by its name.")
+    raise unknown("feature to include", name, features)
+
+
+def _class_weights(data: Dataset, settings: Settings) -> tuple[float, float]:
+    if settings.class_weight == "balanced":
+        weights = np.ones(len(data.y)) if data.sample_weight is None else data.sample_weight
+        negative, positive = (float(weights.sum() / (2 * weights[data.y == sign].sum())) for sign in (-1, 1))
+        return negative, positive
+    by_class = dict.fromkeys(map(label_key, data.classes), 1.0)
+    for name, weight in (settings.class_weight or {}).items():
+        if label_key(name) not in by_class:
+            raise unknown("class to weight", name, data.classes)
+        by_class[label_key(name)] = weight
+    negative, positive = by_class.values()
+    return negative, positive

@@ -1,0 +1,31 @@
+"""What can go wrong, and helpers that word it."""
+
+from collections.abc import Iterable
+from difflib import get_close_matches
+
+
+class InputError(ValueError):
+    """The data or the options cannot be used. The message names the cause and the remedy."""
+
+
+class SolveError(RuntimeError):
+    """A solver failed or refused a model."""
+
+
+class MosvmWarning(UserWarning):
+    """Something that changes how a result should be read."""
+
+
+def listing(names: Iterable[object], most: int = 8) -> str:
+    """Quote the first few names, and count the rest."""
+    quoted = [repr(str(name)[:60]) for name in names]
+    rest = f" and {len(quoted) - most:,} more" if len(quoted) > most else ""
+    return ", ".join(quoted[:most]) + rest
+
+
+def unknown(kind: str, name: object, known: Iterable[object]) -> InputError:
+    """The error for a name that is not among the known ones, with the nearest match if there is one."""
+    choices = {str(choice).lower(): str(choice) for choice in known}
+    near = get_close_matches(str(name).lower(), choices, n=1)
+    remedy = f"Did you mean {choices[near[0]]!r}?" if near else f"Choose from {listing(choices.values(), 12)}."
+    return InputError(f"Unknown {kind} {str(name)!r}. {remedy}")

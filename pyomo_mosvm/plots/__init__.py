@@ -1,0 +1,1 @@
+"""Figures from plain arrays. Users' text is never read as mathematics."""

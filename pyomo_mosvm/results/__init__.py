@@ -1,0 +1,1 @@
+"""What a computation returns, and how it is saved and loaded."""

@@ -1,0 +1,149 @@
+"""A Pareto front with its bounds and provenance, in memory and on disk."""
+
+import json
+import os
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, Literal
+
+from pydantic import Field, ValidationError
+
+from pyomo_mosvm.budget import StopReason
+from pyomo_mosvm.data.dataset import Label
+from pyomo_mosvm.errors import InputError
+from pyomo_mosvm.files import replacing, writable_folder
+from pyomo_mosvm.results.point import Bound, Point, Record
+from pyomo_mosvm.results.spreadsheet import csv_bytes
+from pyomo_mosvm.results.status import Status
+from pyomo_mosvm.settings import Settings
+
+if TYPE_CHECKING:
+    import pandas as pd
+    from matplotlib.axes import Axes
+
+FORMAT = 1
+_MAX_BYTES = 200_000_000
+
+
+class DataRecord(Record):
+    """Which data were used, and the numbers derived from them that are part of the problem."""
+
+    digest: str
+    rows: int
+    dropped_rows: int
+    label: str | None
+    one_against_rest: bool
+    weighted: bool
+    """Whether the rows had sample weights."""
+    weight_column: str | None
+    class_weights: tuple[float, float]
+    scales: dict[str, float]
+
+
+class Front(Record):
+    """The nondominated points of error against complexity, and bounds on the least error at every limit."""
+
+    format: Literal[1] = 1
+    model: str
+    engine: str
+    status: Status
+    stopped: StopReason | None = None
+    """Why the computation ended early, if it did."""
+    features: list[str]
+    classes: tuple[Label, Label]
+    points: list[Point] = Field(min_length=1)
+    bounds: list[Bound] = Field(min_length=1)
+    big_m: float | None = None
+    cut_off: bool = False
+    warnings: list[str] = Field(default_factory=list)
+    seconds: float
+    settings: Settings
+    data: DataRecord
+    versions: dict[str, str]
+
+    def model_post_init(self, _context: Any) -> None:
+        for point in self.points:
+            point._features, point._classes = self.features, self.classes
+
+    def __repr__(self) -> str:
+        return f"<Front of {self.model}: {len(self.points)} points, {self.status}>"
+
+    def __str__(self) -> str:
+        table = self.to_frame()[["complexity", "error", "lower_bound", "misclassified", "status", "support"]]
+        return f"{self!r}\n{table.to_string(index=False)}"
+
+    def best(self, max_features: int | None = None) -> Point:
+        """The point of least error among those with at most `max_features` features."""
+        allowed = [point for point in self.points if max_features is None or len(point.support) <= max_features]
+        if not allowed:
+            fewest = min(len(point.support) for point in self.points)
+            raise InputError(f"No point has at most {max_features} features; the smallest has {fewest}.")
+        return min(allowed, key=lambda point: point.error)
+
+    def to_frame(self) -> "pd.DataFrame":
+        """One row for each point, with a column `w[NAME]` for each column that any point uses."""
+        import pandas as pd
+
+        fields = ("complexity", "error", "lower_bound", "hinge", "misclassified")
+        used = [name for name in self.features if any(name in point.weights for point in self.points)]
+        return pd.DataFrame(
+            {name: getattr(point, name) for name in fields}
+            | {"status": str(point.status), "support": "; ".join(point.support), "intercept": point.intercept}
+            | {f"w[{name}]": point.weights.get(name, 0.0) for name in used}
+            for point in self.points
+        )
+
+    def to_json(self) -> str:
+        return json.dumps(self.model_dump(mode="json"), indent=2, allow_nan=False)
+
+    def plot(self, ax: "Axes | None" = None) -> "Axes":
+        """Draw the front, on `ax` or in a new pyplot figure."""
+        from pyomo_mosvm.plots.front import draw_front
+
+        if ax is None:
+            from matplotlib import pyplot
+
+            ax = pyplot.figure(figsize=(8, 5), layout="constrained").add_subplot()
+        weighted = self.data.weighted or self.data.class_weights != (1, 1)
+        draw_front(
+            ax,
+            points=[(point.complexity, point.error, point.status is Status.OPTIMAL) for point in self.points],
+            supports=[point.support for point in self.points],
+            bounds=[(bound.limit, bound.lower, bound.upper) for bound in self.bounds],
+            title=f"{self.classes[1]} against {self.classes[0]}: {self.status.replace('_', ' ')}",
+            error_name=f"{'Weighted hinge' if weighted else 'Hinge'} error{' + ℓ₁ penalty' * bool(self.settings.l1)}",
+        )
+        return ax
+
+    def save(self, folder: str | os.PathLike[str]) -> None:
+        """Write front.json, front.csv and front.png into the folder."""
+        from pyomo_mosvm.plots.canvas import png
+
+        path, table = writable_folder(folder), self.to_frame()
+        with replacing(path / "front.json") as file:
+            file.write(self.to_json().encode() + b"\n")
+        with replacing(path / "front.csv") as file:
+            file.write(csv_bytes([table.columns, *table.itertuples(index=False)]))
+        with replacing(path / "front.png") as file:
+            file.write(png(self.plot))
+
+
+def load_front(run: str | os.PathLike[str]) -> Front:
+    """Read a front from the folder that it was saved in, or from its front.json."""
+    path = Path(run) / "front.json" if os.path.isdir(run) else Path(run)
+    try:
+        if path.stat().st_size > _MAX_BYTES:
+            raise InputError(f"{path} is larger than the limit of {_MAX_BYTES // 10**6} MB for a saved front.")
+        content = json.loads(path.read_bytes())
+    except OSError as error:
+        raise InputError(f"Cannot read {path}: {error.strerror}. Give a folder that --out wrote.") from None
+    except (UnicodeDecodeError, json.JSONDecodeError, RecursionError) as error:
+        raise InputError(f"{path} is not valid JSON ({error}). Compute the front again.") from None
+    version = content.get("format") if isinstance(content, dict) else None
+    if isinstance(version, int) and version > FORMAT:
+        raise InputError(f"{path} has format {version}, and this version reads up to {FORMAT}. Upgrade pyomo-mosvm.")
+    try:
+        return Front.model_validate(content)
+    except ValidationError as error:
+        first = error.errors()[0]
+        where = ".".join(map(str, first["loc"])) or "its top level"
+        raise InputError(f"{path} is not a saved front: at {where}, {first['msg'].lower()}.") from None

@@ -1,0 +1,64 @@
+"""The options of a run, validated once, for the command line and for Python alike."""
+
+from collections.abc import Iterable, Mapping
+from typing import Annotated, Any, Literal
+
+from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, ValidationError
+
+from pyomo_mosvm.errors import InputError, unknown
+
+
+def _names(value: Any) -> Any:
+    """One name or several, as text."""
+    if isinstance(value, str) or not isinstance(value, Iterable):
+        value = [value]
+    return tuple(dict.fromkeys(str(name) for name in value))
+
+
+def _text_keys(value: Any) -> Any:
+    return {str(key): item for key, item in value.items()} if isinstance(value, Mapping) else value
+
+
+Names = Annotated[tuple[str, ...], BeforeValidator(_names)]
+Weight = Annotated[float, Field(gt=0, le=1e15)]
+
+
+class Settings(BaseModel):
+    """Each field is the option of the same name."""
+
+    model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False)
+
+    model: str = "l0"
+    engine: Literal["auto", "milp"] = "auto"
+    max_features: int | None = Field(None, ge=0)
+    include: Names = ()
+    exclude: Names = ()
+    groups: Annotated[dict[str, Names], BeforeValidator(_text_keys)] = {}
+    class_weight: Annotated[dict[str, Weight] | Literal["balanced"] | None, BeforeValidator(_text_keys)] = None
+    l1: float = Field(0.0, ge=0, le=1e15)
+    scale: Literal["standard", "none"] = "standard"
+    solver: str | None = None
+    solver_options: dict[str, bool | int | float | str] = {}
+    big_m: float | None = Field(None, gt=0, le=1e9)
+    time_limit: float | None = Field(None, ge=0)
+    jobs: int | None = Field(None, ge=1, le=1024)
+
+
+def flag(name: str) -> str:
+    return "--" + {"groups": "group", "solver_options": "solver-option"}.get(name, name).replace("_", "-")
+
+
+def make_settings(**options: Any) -> Settings:
+    """Validate options. None stands for an option's default."""
+    for name in options:
+        if name not in Settings.model_fields:
+            raise unknown("option", name, Settings.model_fields)
+    try:
+        return Settings(**{name: value for name, value in options.items() if value is not None})
+    except ValidationError as error:
+        first = error.errors()[0]
+        name = str(first["loc"][0])
+        reason = first["msg"].replace("Input should", "it should")
+        if name == "class_weight":
+            reason = "it should be 'balanced', or give each class a positive weight"
+        raise InputError(f"{flag(name)} cannot be {options[name]!r}: {reason}.") from None
