@@ -1,0 +1,140 @@
+"""`compute_front`: read the data, choose an engine, and return a checked `Front`."""
+
+import platform
+import sys
+import time
+import warnings
+from collections.abc import Callable
+from functools import cache
+from importlib import import_module, metadata
+from typing import Any
+
+from pyomo_mosvm import __version__
+from pyomo_mosvm.budget import Budget
+from pyomo_mosvm.data.loading import load_dataset
+from pyomo_mosvm.data.problem import Problem, make_problem
+from pyomo_mosvm.errors import MosvmWarning, unknown
+from pyomo_mosvm.lp.dependence import describe
+from pyomo_mosvm.lp.support import SupportLP
+from pyomo_mosvm.pareto.backends import find_backend
+from pyomo_mosvm.polish import conclude
+from pyomo_mosvm.progress import Observer, Progress, ignore
+from pyomo_mosvm.results.front import DataRecord, Front
+from pyomo_mosvm.results.status import Status, weakest
+from pyomo_mosvm.settings import Settings, make_settings
+
+_ENGINES = {"l0": {"milp": "pyomo_mosvm.milp.l0"}}
+"""For each model, the modules that can `solve` it. They are imported on demand, since each takes a while to load."""
+
+
+def compute_front(
+    X: Any,
+    y: Any = None,
+    *,
+    label: str | None = None,
+    positive: Any = None,
+    sample_weight: Any = None,
+    progress: bool | Callable[[Progress], None] = False,
+    **options: Any,
+) -> Front:
+    """The Pareto front of error against number of features.
+
+    Args:
+        X: An array, a DataFrame, the path of a CSV file, or a built-in name.
+        y: The labels. Without them, they are the column `label` of X: by default one named class, label, target or
+            y, else the last.
+        positive: The positive class; by default the later of the two in sorted order.
+        sample_weight: One weight for each row, or the name of a column of X.
+        progress: True to print progress on standard error, or a function that is given each `Progress`.
+        options: As on the command line: `model`, `engine`, `max_features`, `include`, `exclude`, `groups`,
+            `class_weight`, `l1`, `scale`, `solver`, `solver_options`, `big_m`, `time_limit`, `jobs`.
+
+    At the time limit or on Ctrl-C it returns what it has found, with true bounds, and `stopped` says so.
+
+    Raises:
+        InputError: If the data or an option cannot be used.
+    """
+    settings = make_settings(**options)
+    budget = Budget(settings.time_limit)
+    problem = read_problem(X, y, settings, label=label, positive=positive, sample_weight=sample_weight)
+    observe = progress if callable(progress) else _print_progress if progress else ignore
+    with budget.catching_interrupts():
+        front = solve_front(problem, settings, budget, observe)
+    for message in front.warnings:
+        warnings.warn(message, MosvmWarning, stacklevel=2)
+    return front
+
+
+def read_problem(X: Any, y: Any, settings: Settings, **reading: Any) -> Problem:
+    if choose_engine(settings) == "milp":  # refuse bad options before a large file is read
+        find_backend(settings.solver).checked(settings.solver_options)
+    return make_problem(load_dataset(X, y, exclude=settings.exclude, groups=settings.groups, **reading), settings)
+
+
+def choose_engine(settings: Settings) -> str:
+    if settings.model not in _ENGINES:
+        raise unknown("model", settings.model, _ENGINES)
+    return "milp"
+
+
+def solve_front(problem: Problem, settings: Settings, budget: Budget, observe: Observer) -> Front:
+    engine = choose_engine(settings)
+    solve = import_module(_ENGINES[settings.model][engine]).solve
+    start = time.perf_counter()
+    lp = SupportLP(problem)
+    dependences = describe(lp.dependences, problem.data.columns) if not problem.l1 else []
+    for message in dependences:
+        observe(Progress(message, lasting=True))
+    findings = solve(lp, settings, budget, observe)
+    points, bounds = conclude(lp, findings)
+    seconds = time.perf_counter() - start
+
+    status = weakest(bound.status for bound in bounds)
+    stopped = budget.reason if budget.interrupted or status is Status.FEASIBLE else None
+    notes = [*problem.data.notices, *dependences, *findings.warnings]
+    if stopped is not None and status is Status.FEASIBLE:
+        cause = "Interrupted" if stopped == "interrupted" else "Stopped at the time limit"
+        notes.append(f"{cause}: the points are the best found so far, and the lower bounds are true.")
+    return Front(
+        model=settings.model,
+        engine=engine,
+        status=status,
+        stopped=stopped,
+        features=list(problem.data.input_columns),
+        classes=problem.data.classes,
+        points=points,
+        bounds=bounds,
+        big_m=findings.big_m,
+        cut_off=any(bound.cut_off for bound in bounds),
+        warnings=notes,
+        seconds=seconds,
+        settings=settings,
+        data=_data_record(problem),
+        versions=_versions(findings.solver),
+    )
+
+
+def _data_record(problem: Problem) -> DataRecord:
+    data = problem.data
+    return DataRecord(
+        digest=data.digest(),
+        rows=len(data.y),
+        dropped_rows=data.dropped_rows,
+        label=data.label,
+        one_against_rest=data.one_against_rest,
+        weighted=data.sample_weight is not None,
+        weight_column=data.weight_column,
+        class_weights=problem.class_weights,
+        scales=dict(zip(data.columns, problem.scales.tolist(), strict=True)),
+    )
+
+
+@cache
+def _versions(solver: str | None) -> dict[str, str]:
+    packages = filter(None, ("numpy", "pyomo", "highspy", solver))
+    ours = {"pyomo-mosvm": __version__, "python": platform.python_version()}
+    return ours | {package: metadata.version(package) for package in packages}
+
+
+def _print_progress(progress: Progress) -> None:
+    print(progress, file=sys.stderr)

@@ -1,0 +1,50 @@
+"""The `mosvm` command. Commands import what they need when they run, so that `--help` is instant."""
+
+import io
+import sys
+from typing import Annotated, NoReturn
+
+import typer
+
+from pyomo_mosvm import __version__
+from pyomo_mosvm.cli.front import front
+from pyomo_mosvm.errors import InputError, SolveError
+
+app = typer.Typer(add_completion=False, no_args_is_help=True, pretty_exceptions_enable=False)
+app.command()(front)
+
+
+def _show_version(asked: bool) -> None:
+    if asked:
+        print(f"pyomo-mosvm {__version__}")
+        raise typer.Exit
+
+
+@app.callback()
+def _mosvm(
+    version: Annotated[
+        bool, typer.Option("--version", callback=_show_version, is_eager=True, help="Print the version.")
+    ] = False,
+) -> None:
+    """The least error that a linear SVM can have with k features, for every k, and how we know."""
+
+
+def main() -> None:
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(
+                errors="backslashreplace"
+            )  # a terminal that lacks a name's letters must not lose a result
+    try:
+        app(prog_name="mosvm")
+    except InputError as error:
+        _fail(error, 2)
+    except (SolveError, OSError) as error:
+        _fail(error, 1)
+    except MemoryError:
+        _fail("Out of memory. Take a sample of the rows, or leave out columns.", 1)
+
+
+def _fail(cause: object, status: int) -> NoReturn:
+    print(f"Error: {cause}", file=sys.stderr)
+    sys.exit(status)

@@ -1,0 +1,1 @@
+"""The models as Pyomo AbstractModels, one file each, on a shared hinge block. Nothing here solves."""

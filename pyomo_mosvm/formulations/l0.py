@@ -1,0 +1,41 @@
+"""The ℓ₀ model, with one binary for each feature.
+
+    complexity = Σ_f z_f,    lowerⱼ·z_f ≤ wⱼ ≤ upperⱼ·z_f for each column j of feature f,    z_f ∈ {0, 1}
+
+It is exact if an optimum of every size lies within the bounds. They are ±`big_m` unless the data give others.
+"""
+
+from typing import Any
+
+import pyomo.environ as pyo
+
+from pyomo_mosvm.formulations.hinge import hinge_model
+
+DEFAULT_BIG_M = 1000.0
+
+
+def l0_model() -> Any:
+    """An AbstractModel with the expressions `error` and `complexity`. Each column is its own feature by default."""
+    m = hinge_model("l0")
+    m.feature = pyo.Param(m.COLUMNS, domain=pyo.Any, default=lambda m, j: j)
+    m.FEATURES = pyo.Set(initialize=lambda m: list(dict.fromkeys(m.feature[j] for j in m.COLUMNS)))
+    m.FORCED = pyo.Set(within=m.FEATURES, initialize=[])
+    m.big_m = pyo.Param(domain=pyo.PositiveReals, default=DEFAULT_BIG_M)
+    m.lower = pyo.Param(m.COLUMNS, domain=pyo.NonPositiveReals, default=lambda m, j: -m.big_m.value)
+    m.upper = pyo.Param(m.COLUMNS, domain=pyo.NonNegativeReals, default=lambda m, j: m.big_m.value)
+
+    m.z = pyo.Var(m.FEATURES, domain=pyo.Binary, bounds=lambda m, f: (int(f in m.FORCED), 1))
+
+    @m.Constraint(m.COLUMNS)
+    def weight_up_to_upper(m: Any, j: Any) -> Any:
+        return m.w[j] <= m.upper[j] * m.z[m.feature[j]]
+
+    @m.Constraint(m.COLUMNS)
+    def weight_down_to_lower(m: Any, j: Any) -> Any:
+        return m.w[j] >= m.lower[j] * m.z[m.feature[j]]
+
+    @m.Expression()
+    def complexity(m: Any) -> Any:
+        return sum(m.z[f] for f in m.FEATURES)
+
+    return m

@@ -1,0 +1,178 @@
+"""The one place where Pyomo models are solved."""
+
+import io
+import logging
+import math
+import threading
+import time
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from enum import StrEnum
+from typing import Any, NamedTuple
+
+import pyomo.environ as pyo
+from pyomo.common.tee import capture_output
+from pyomo.contrib.solver.common.factory import SolverFactory
+from pyomo.contrib.solver.common.results import SolutionStatus, TerminationCondition
+from pyomo.contrib.solver.common.util import IncompatibleModelError
+from pyomo.gdp import Disjunct, Disjunction
+
+from pyomo_mosvm.budget import Budget
+from pyomo_mosvm.errors import InputError, SolveError
+from pyomo_mosvm.pareto.backends import find_backend
+
+_ONE_AT_A_TIME = threading.Lock()
+"""Pyomo captures the process's output during a solve, and two threads that do so at once hang."""
+
+_LONGEST = 1e9
+_LOOSE_TOLERANCE = 1e-6
+
+
+class Termination(StrEnum):
+    OPTIMAL = "optimal"
+    STOPPED = "stopped"
+    """At a limit or on Ctrl-C. This says nothing about feasibility."""
+    INFEASIBLE = "infeasible"
+    UNBOUNDED = "unbounded"
+    INFEASIBLE_OR_UNBOUNDED = "infeasible or unbounded"
+    FAILED = "failed"
+
+
+_TERMINATIONS = {
+    TerminationCondition.convergenceCriteriaSatisfied: Termination.OPTIMAL,
+    TerminationCondition.maxTimeLimit: Termination.STOPPED,
+    TerminationCondition.iterationLimit: Termination.STOPPED,
+    TerminationCondition.interrupted: Termination.STOPPED,
+    TerminationCondition.provenInfeasible: Termination.INFEASIBLE,
+    TerminationCondition.unbounded: Termination.UNBOUNDED,
+    TerminationCondition.infeasibleOrUnbounded: Termination.INFEASIBLE_OR_UNBOUNDED,
+}
+
+
+class Outcome(NamedTuple):
+    termination: Termination
+    objective: float | None = None
+    """The value of the solution that was loaded into the model, if one was found."""
+    bound: float | None = None
+    """The solver's bound on the optimum, if it has one."""
+    seconds: float = 0.0
+
+
+class Solver:
+    """A persistent solver, set up for exact answers, that stops when the budget is spent.
+
+    Integer variables that have values are a warm start. `warm` promises that those are good.
+    """
+
+    def __init__(
+        self,
+        name: str | None = None,
+        options: Mapping[str, Any] | None = None,
+        budget: Budget | None = None,
+        *,
+        warm: bool = False,
+    ) -> None:
+        self.backend = find_backend(name)
+        self.budget = budget or Budget()
+        chosen = self.backend.checked(options or {})
+        # Options stick between solves, so every solve gets this same set.
+        self.options = self.backend.exact_options | (self.backend.warm_options if warm else {}) | chosen
+        self.loosened = [
+            key
+            for key, value in chosen.items()
+            if ("tol" in key.lower() or "small" in key) and isinstance(value, int | float) and value > _LOOSE_TOLERANCE
+        ]
+        """The caller's options that make the solver's bounds too rough to prove anything."""
+        self.solves = 0
+        self._interface = SolverFactory(self.backend.interface)
+        self._model: Any = None
+
+    def solve(self, model: Any, seconds: float = math.inf) -> Outcome:
+        """Solve for at most `seconds`, and load the solution if there is one."""
+        start = time.perf_counter()
+        if self.budget.spent:
+            return Outcome(Termination.STOPPED)
+        with _ONE_AT_A_TIME, self._cancelling_on_interrupt():
+            results = self._run(model, seconds)
+            self.solves += 1
+            found = results.solution_status in (SolutionStatus.optimal, SolutionStatus.feasible)
+            if found:
+                results.solution_loader.load_vars()
+        if results.termination_condition == TerminationCondition.interrupted:
+            self.budget.interrupted = True
+        termination = _TERMINATIONS.get(results.termination_condition, Termination.FAILED)
+        if termination is Termination.FAILED and self.budget.reason is not None:
+            termination = Termination.STOPPED  # HiGHS reports a cancelled solve as unknown
+        bound = results.objective_bound
+        if termination not in (Termination.OPTIMAL, Termination.STOPPED) or bound is None or not abs(bound) < 1e19:
+            bound = None
+        return Outcome(termination, results.incumbent_objective if found else None, bound, time.perf_counter() - start)
+
+    @property
+    def _native(self) -> Any:
+        return getattr(self._interface, "_solver_model", None)
+
+    def _run(self, model: Any, seconds: float) -> Any:
+        log = io.StringIO()
+        if model is not self._model:
+            _refuse_what_solvers_ignore(model)
+        self.backend.release_threads()
+        try:
+            # HiGHS also prints while the model is being updated, which Pyomo does not capture.
+            with _quiet("pyomo.contrib.solver"), capture_output(log, capture_fd=True):
+                counted = self.backend.time_already_counted(self._interface) if model is self._model else 0.0
+                results = self._interface.solve(
+                    model,
+                    tee=[log],
+                    load_solutions=False,
+                    raise_exception_on_nonoptimal_result=False,
+                    warmstart_discrete_vars=True,
+                    time_limit=counted + min(seconds, self.budget.remaining, _LONGEST),
+                    solver_options=self.options,
+                )
+        except (IncompatibleModelError, NotImplementedError) as error:
+            raise InputError(f"The solver {self.backend.name} cannot take this model: {error}.") from None
+        except Exception as error:
+            raise SolveError(f"The solver {self.backend.name} refused the model or failed: {error}") from error
+        finally:
+            self.backend.release_threads()
+        self.backend.check_model(self._native, log.getvalue())
+        self._model = model
+        return results
+
+    @contextmanager
+    def _cancelling_on_interrupt(self) -> Iterator[None]:
+        """A solver forgets a cancellation that comes before it starts, so repeat it until the solve ends."""
+        done = threading.Event()
+
+        def watch() -> None:
+            while not done.wait(0.05):
+                if self.budget.spent and self._native is not None:
+                    self.backend.cancel(self._native)
+
+        watcher = threading.Thread(target=watch, daemon=True)
+        watcher.start()
+        try:
+            yield
+        finally:
+            done.set()
+            watcher.join()
+
+
+@contextmanager
+def _quiet(logger: str) -> Iterator[None]:
+    """Pyomo logs to standard output whenever a solve ends in a way that it has no name for."""
+    level = logging.getLogger(logger).level
+    logging.getLogger(logger).setLevel(logging.ERROR)
+    try:
+        yield
+    finally:
+        logging.getLogger(logger).setLevel(level)
+
+
+def _refuse_what_solvers_ignore(model: Any) -> None:
+    for component in model.component_data_objects((Disjunct, Disjunction, pyo.LogicalConstraint), active=True):
+        raise InputError(
+            f"{component.name} is a disjunction or a logical constraint, which solvers silently ignore. Transform the "
+            "model first, with TransformationFactory('gdp.bigm') or 'core.logical_to_linear'."
+        )

@@ -1,0 +1,79 @@
+"""A front as a table, and what was read as a sentence."""
+
+from rich import box
+from rich.console import Console
+from rich.table import Table
+from rich.text import Text
+
+from pyomo_mosvm.data.problem import Problem
+from pyomo_mosvm.results.front import Front
+from pyomo_mosvm.results.point import Bound
+from pyomo_mosvm.results.status import Status
+
+_VERDICTS = {
+    Status.OPTIMAL: "every limit is proven, whatever the size of the weights",
+    Status.OPTIMAL_WITHIN_BOUND: "proven only among weights within M",
+    Status.FEASIBLE: "not proven; the least error lies between the lower bound and the error",
+}
+
+
+def plain(text: str) -> Text:
+    """Users' text, free of markup and of control characters."""
+    return Text("".join(character if character.isprintable() else " " for character in text))
+
+
+def describe_data(problem: Problem) -> str:
+    data = problem.data
+    positives = int((data.y > 0).sum())
+    left_out = len(data.input_columns) - len(data.columns)
+    excluded = f" ({left_out} excluded)" if left_out else ""
+    return (
+        f"Read {len(data.y):,} rows and {len(problem.features):,} features{excluded}. "
+        f"Label {data.label!r}: positive class {data.classes[1]!r} ({positives:,} rows) against "
+        f"{'the rest' if data.one_against_rest else repr(data.classes[0])} ({len(data.y) - positives:,} rows)."
+    )
+
+
+def print_front(front: Front) -> None:
+    console = Console(highlight=False)
+    if not console.is_terminal:
+        console.width = 10_000  # one line a point, for grep
+    table = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, collapse_padding=True)
+    for heading in ("k", "error", "lower bound", "wrong"):
+        table.add_column(heading, justify="right", no_wrap=True)
+    table.add_column("status", no_wrap=True)
+    table.add_column("features", overflow="fold")
+    for point in front.points:
+        table.add_row(
+            f"{point.complexity:g}",
+            _number(point.error),
+            _number(point.lower_bound),
+            str(point.misclassified),
+            f"{point.status}{' (cut off)' * point.cut_off}",
+            plain(", ".join(point.support) or "(none)"),
+        )
+    with console.capture() as captured:
+        console.print(table)
+    print("\n".join(line.rstrip() for line in captured.get().splitlines()), end="\n\n")
+
+    taken = {point.complexity for point in front.points}
+    idle = [bound for bound in front.bounds if bound.limit not in taken]
+    if proven := [bound for bound in idle if bound.status is Status.OPTIMAL]:
+        print(f"No point at k = {_ranges(proven)}: fewer features do as well.")
+    if unproven := [bound for bound in idle if bound.status is not Status.OPTIMAL]:
+        print(f"No point found at k = {_ranges(unproven)}, but one may exist.")
+    print(f"Status: {front.status} ({_VERDICTS[front.status]}). Engine {front.engine}, {front.seconds:.2f} s.")
+
+
+def _number(value: float) -> str:
+    return f"{value:.6f}" if value < 1e9 else f"{value:.6e}"
+
+
+def _ranges(bounds: list[Bound]) -> str:
+    runs: list[list[float]] = []
+    for bound in bounds:
+        if runs and bound.limit == runs[-1][-1] + 1:
+            runs[-1].append(bound.limit)
+        else:
+            runs.append([bound.limit])
+    return ", ".join(f"{run[0]:g}" if len(run) == 1 else f"{run[0]:g} to {run[-1]:g}" for run in runs)
