@@ -1,30 +1,30 @@
 """`compute_front`: read the data, choose an engine, and return a checked `Front`."""
 
+import os
 import platform
 import sys
-import time
 import warnings
 from collections.abc import Callable
 from functools import cache
-from importlib import import_module, metadata
+from importlib import metadata
+from pathlib import Path
 from typing import Any
 
 from pyomo_mosvm import __version__
 from pyomo_mosvm.budget import Budget
 from pyomo_mosvm.data.loading import load_dataset
 from pyomo_mosvm.data.problem import Problem, make_problem
-from pyomo_mosvm.errors import MosvmWarning, unknown
+from pyomo_mosvm.engines import choose_engine, load_engine
+from pyomo_mosvm.errors import MosvmWarning
+from pyomo_mosvm.files import writable_folder
+from pyomo_mosvm.job import Job, Stopwatch
 from pyomo_mosvm.lp.dependence import describe
 from pyomo_mosvm.lp.support import SupportLP
-from pyomo_mosvm.pareto.backends import find_backend
 from pyomo_mosvm.polish import conclude
 from pyomo_mosvm.progress import Observer, Progress, ignore
 from pyomo_mosvm.results.front import DataRecord, Front
 from pyomo_mosvm.results.status import Status, weakest
 from pyomo_mosvm.settings import Settings, make_settings
-
-_ENGINES = {"l0": {"milp": "pyomo_mosvm.milp.l0"}}
-"""For each model, the modules that can `solve` it. They are imported on demand, since each takes a while to load."""
 
 
 def compute_front(
@@ -34,6 +34,8 @@ def compute_front(
     label: str | None = None,
     positive: Any = None,
     sample_weight: Any = None,
+    out: str | os.PathLike[str] | None = None,
+    resume: bool = False,
     progress: bool | Callable[[Progress], None] = False,
     **options: Any,
 ) -> Front:
@@ -45,9 +47,11 @@ def compute_front(
             y, else the last.
         positive: The positive class; by default the later of the two in sorted order.
         sample_weight: One weight for each row, or the name of a column of X.
+        out: A folder in which to save the front, checkpoints and any certificate.
+        resume: Go on from the checkpoint in `out`.
         progress: True to print progress on standard error, or a function that is given each `Progress`.
         options: As on the command line: `model`, `engine`, `max_features`, `include`, `exclude`, `groups`,
-            `class_weight`, `l1`, `scale`, `solver`, `solver_options`, `big_m`, `time_limit`, `jobs`.
+            `class_weight`, `l1`, `scale`, `solver`, `solver_options`, `big_m`, `time_limit`, `jobs`, `certify`.
 
     At the time limit or on Ctrl-C it returns what it has found, with true bounds, and `stopped` says so.
 
@@ -56,38 +60,41 @@ def compute_front(
     """
     settings = make_settings(**options)
     budget = Budget(settings.time_limit)
+    choose_engine(settings, saved=out is not None, resume=resume)  # refuse bad options before a large file is read
     problem = read_problem(X, y, settings, label=label, positive=positive, sample_weight=sample_weight)
     observe = progress if callable(progress) else _print_progress if progress else ignore
+    folder = None if out is None else writable_folder(out)
     with budget.catching_interrupts():
-        front = solve_front(problem, settings, budget, observe)
+        front = solve_front(problem, settings, budget, observe, folder, resume)
+        if folder is not None:
+            front.save(folder)
     for message in front.warnings:
         warnings.warn(message, MosvmWarning, stacklevel=2)
     return front
 
 
 def read_problem(X: Any, y: Any, settings: Settings, **reading: Any) -> Problem:
-    if choose_engine(settings) == "milp":  # refuse bad options before a large file is read
-        find_backend(settings.solver).checked(settings.solver_options)
     return make_problem(load_dataset(X, y, exclude=settings.exclude, groups=settings.groups, **reading), settings)
 
 
-def choose_engine(settings: Settings) -> str:
-    if settings.model not in _ENGINES:
-        raise unknown("model", settings.model, _ENGINES)
-    return "milp"
-
-
-def solve_front(problem: Problem, settings: Settings, budget: Budget, observe: Observer) -> Front:
-    engine = choose_engine(settings)
-    solve = import_module(_ENGINES[settings.model][engine]).solve
-    start = time.perf_counter()
+def solve_front(
+    problem: Problem,
+    settings: Settings,
+    budget: Budget,
+    observe: Observer,
+    out: Path | None = None,
+    resume: bool = False,
+) -> Front:
+    engine = choose_engine(settings, saved=out is not None, resume=resume)
+    solve = load_engine(settings.model, engine)
+    stopwatch = Stopwatch()
     lp = SupportLP(problem)
     dependences = describe(lp.dependences, problem.data.columns) if not problem.l1 else []
     for message in dependences:
         observe(Progress(message, lasting=True))
-    findings = solve(lp, settings, budget, observe)
+    findings = solve(Job(lp, settings, budget, observe, stopwatch, out, resume))
     points, bounds = conclude(lp, findings)
-    seconds = time.perf_counter() - start
+    seconds = stopwatch.seconds
 
     status = weakest(bound.status for bound in bounds)
     stopped = budget.reason if budget.interrupted or status is Status.FEASIBLE else None

@@ -29,7 +29,7 @@ class Settings(BaseModel):
     model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False)
 
     model: str = "l0"
-    engine: Literal["auto", "milp"] = "auto"
+    engine: Literal["auto", "tree", "milp"] = "auto"
     max_features: int | None = Field(None, ge=0)
     include: Names = ()
     exclude: Names = ()
@@ -42,6 +42,7 @@ class Settings(BaseModel):
     big_m: float | None = Field(None, gt=0, le=1e9)
     time_limit: float | None = Field(None, ge=0)
     jobs: int | None = Field(None, ge=1, le=1024)
+    certify: bool = False
 
 
 def flag(name: str) -> str:

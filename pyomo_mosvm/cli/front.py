@@ -28,11 +28,14 @@ def front(
     time_limit: o.TimeLimit = None,
     jobs: o.Jobs = None,
     out: o.Out = None,
+    certify: o.Certify = False,
+    resume: o.Resume = False,
     json: o.Json = False,
 ) -> None:
     """Compute the Pareto front of error against number of features."""
     start = time.monotonic()
     from pyomo_mosvm.api import read_problem, solve_front
+    from pyomo_mosvm.engines import choose_engine
     from pyomo_mosvm.files import writable_folder
     from pyomo_mosvm.report.live import LiveProgress
     from pyomo_mosvm.report.terminal import describe_data, print_front
@@ -53,8 +56,10 @@ def front(
         big_m=big_m,
         time_limit=time_limit,
         jobs=jobs,
+        certify=certify,
     )
     budget = Budget(settings.time_limit, since=start)
+    choose_engine(settings, saved=out is not None, resume=resume)
     problem = read_problem(data, None, settings, label=label, positive=positive, sample_weight=sample_weight)
     if out is not None:
         writable_folder(out)
@@ -63,7 +68,7 @@ def front(
         for message in (describe_data(problem), *problem.data.notices):
             live.say(message)
         try:
-            result = solve_front(problem, settings, budget, live)
+            result = solve_front(problem, settings, budget, live, out, resume)
         finally:
             live.clear()
         for message in result.warnings:

@@ -40,7 +40,9 @@ Scale = Annotated[
     str | None, option("Problem", "--scale", "NAME", "How weights are measured: standard (default) or none.")
 ]
 
-Engine = Annotated[str | None, option("Solving", "--engine", "NAME", "auto (default) or milp.")]
+Engine = Annotated[
+    str | None, option("Solving", "--engine", "NAME", "auto (default), tree (subset search) or milp (Pyomo).")
+]
 Solver = Annotated[str | None, option("Solving", "--solver", "NAME", "MILP solver: highs (default), scip or gurobi.")]
 SolverOption = Annotated[
     list[str] | None, option("Solving", "--solver-option", "NAME=VALUE", "Passed to the MILP solver. Repeatable.")
@@ -52,6 +54,8 @@ TimeLimit = Annotated[
 Jobs = Annotated[int | None, option("Solving", "--jobs", "N", "Cores to use. Default: all that are available.")]
 
 Out = Annotated[Path | None, option("Output", "--out", "RUN", "Save front.json, front.csv and front.png in RUN.")]
+Certify = Annotated[bool, option("Output", "--certify", None, "Write a certificate into RUN, for `mosvm verify`.")]
+Resume = Annotated[bool, option("Output", "--resume", None, "Go on from the checkpoint in RUN.")]
 Json = Annotated[bool, option("Output", "--json", None, "Print the result as JSON, and nothing else.")]
 
 

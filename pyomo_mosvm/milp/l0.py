@@ -9,7 +9,8 @@ import numpy as np
 
 from pyomo_mosvm.budget import Budget
 from pyomo_mosvm.formulations.l0 import l0_model
-from pyomo_mosvm.lp.support import Optimum, SupportLP
+from pyomo_mosvm.job import Job
+from pyomo_mosvm.lp.support import Optimum
 from pyomo_mosvm.milp import stepwise
 from pyomo_mosvm.milp.instance import Standardised
 from pyomo_mosvm.milp.weight_bounds import WeightBounds, weight_bounds
@@ -17,8 +18,7 @@ from pyomo_mosvm.pareto.augmecon import augmecon2
 from pyomo_mosvm.pareto.solver import Solver, Termination
 from pyomo_mosvm.pareto.subproblems import Pair, Step, Subproblems
 from pyomo_mosvm.polish import Findings, Fit, checked_fit
-from pyomo_mosvm.progress import Observer, Progress
-from pyomo_mosvm.settings import Settings
+from pyomo_mosvm.progress import Progress
 from pyomo_mosvm.tolerance import beats
 
 _GRACE_SECONDS = 1.0
@@ -26,14 +26,15 @@ _GRACE_SECONDS = 1.0
 _WIDEST_COSTS = 1e7
 
 
-def solve(lp: SupportLP, settings: Settings, budget: Budget, observe: Observer) -> Findings:
-    return _Run(lp, settings, budget, observe).findings_at_the_end()
+def solve(job: Job) -> Findings:
+    return _Run(job).findings_at_the_end()
 
 
 class _Run:
-    def __init__(self, lp: SupportLP, settings: Settings, budget: Budget, observe: Observer) -> None:
-        self.lp, self.problem, self.settings, self.budget, self.observe = lp, lp.problem, settings, budget, observe
-        self.solver = Solver(settings.solver, settings.solver_options, budget, warm=True)
+    def __init__(self, job: Job) -> None:
+        self.lp, self.problem, self.observe = job.lp, job.lp.problem, job.observe
+        self.settings, self.budget = job.settings, job.budget
+        self.solver = Solver(job.settings.solver, job.settings.solver_options, job.budget, warm=True)
         self.data = Standardised(self.problem)
         self.findings = Findings(solver=self.solver.backend.package)
         self.solver_bounds: dict[int, float] = {}

@@ -1,0 +1,46 @@
+"""Everything that an engine is given."""
+
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from pyomo_mosvm.budget import Budget
+from pyomo_mosvm.lp.support import SupportLP
+from pyomo_mosvm.progress import Observer
+from pyomo_mosvm.settings import Settings
+
+
+class Stopwatch:
+    """Solving time, as a result reports it."""
+
+    def __init__(self) -> None:
+        self._start = time.perf_counter()
+
+    @property
+    def seconds(self) -> float:
+        return time.perf_counter() - self._start
+
+    def add(self, seconds: float) -> None:
+        self._start -= seconds
+
+    @contextmanager
+    def paused(self) -> Iterator[None]:
+        """For imports and compiling."""
+        before = self.seconds
+        yield
+        self.add(before - self.seconds)
+
+
+@dataclass(frozen=True)
+class Job:
+    lp: SupportLP
+    """The problem, and its LP on any set of columns."""
+    settings: Settings
+    budget: Budget
+    observe: Observer
+    stopwatch: Stopwatch = field(default_factory=Stopwatch)
+    out: Path | None = None
+    """The folder for checkpoints and certificates."""
+    resume: bool = False
