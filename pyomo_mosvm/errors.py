@@ -12,6 +12,10 @@ class SolveError(RuntimeError):
     """A solver failed or refused a model."""
 
 
+class VerificationError(Exception):
+    """A front is not proven by its certificate. The message says which claim or which step fails."""
+
+
 class MosvmWarning(UserWarning):
     """Something that changes how a result should be read."""
 
@@ -29,3 +33,14 @@ def unknown(kind: str, name: object, known: Iterable[object]) -> InputError:
     near = get_close_matches(str(name).lower(), choices, n=1)
     remedy = f"Did you mean {choices[near[0]]!r}?" if near else f"Choose from {listing(choices.values(), 12)}."
     return InputError(f"Unknown {kind} {str(name)!r}. {remedy}")
+
+
+def ranges(sizes: Iterable[float]) -> str:
+    """Rising whole numbers as "1, 4 to 7"."""
+    runs: list[list[float]] = []
+    for size in sizes:
+        if runs and size == runs[-1][-1] + 1:
+            runs[-1].append(size)
+        else:
+            runs.append([size])
+    return ", ".join(f"{run[0]:g}" if len(run) == 1 else f"{run[0]:g} to {run[-1]:g}" for run in runs)

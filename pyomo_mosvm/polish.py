@@ -46,6 +46,7 @@ def checked_fit(lp: SupportLP, weights: Floats, intercept: float) -> Fit:
     reach = np.abs(weights[used]) * np.abs(lp.problem.data.X[:, used]).max(axis=0)
     weights = weights.copy()
     weights[used[reach < _NEGLIGIBLE]] = 0.0
+    intercept = _off_every_row(lp.problem.data.X[:, used], weights[used], intercept)
     shortfalls = lp.shortfalls(weights, intercept)
     best = _fit(lp, weights, intercept, shortfalls)
     # Rounding leaves rows of the margin a hair inside it. A slightly steeper plane clears them, which shows when
@@ -57,6 +58,14 @@ def checked_fit(lp: SupportLP, weights: Floats, intercept: float) -> Fit:
             fit = _fit(lp, *steeper, lp.shortfalls(*steeper))
             best = fit if fit.error < best.error else best
     return best
+
+
+def _off_every_row(X: Floats, weights: Floats, intercept: float) -> float:
+    """Move a plane that passes through rows by a hair, so that their class does not depend on how one rounds."""
+    noise = 2e-15 * (np.abs(X) @ np.abs(weights) + abs(intercept))
+    on_plane = np.abs(X @ weights + intercept) < noise
+    hair = 2 * float(noise[on_plane].max(initial=0))
+    return intercept - hair if hair < 1e-7 else intercept
 
 
 def _fit(lp: SupportLP, weights: Floats, intercept: float, shortfalls: Floats) -> Fit:

@@ -24,3 +24,40 @@ def mosvm(monkeypatch, capfd):
         return SimpleNamespace(status=exit.value.code or 0, out=out, err=err)
 
     return run
+
+
+@pytest.fixture
+def kernel(monkeypatch):
+    """Use the compiled kernel even on instances small enough for HiGHS alone."""
+    monkeypatch.setattr("pyomo_mosvm.subsets.supply.is_small", lambda _: False)
+
+
+@pytest.fixture(params=["highs", "kernel"])
+def either_lp(request):
+    if request.param == "kernel":
+        request.getfixturevalue("kernel")
+
+
+@pytest.fixture
+def short_rounds(monkeypatch, kernel):
+    """Make small instances go through what long searches do: many rounds, shared tasks, paused LPs and small trees."""
+    for name, value in {"search.SLICE": 30_000, "worker.SLICE": 3_000, "search._WARM_UP": 10_000}.items():
+        monkeypatch.setattr(f"pyomo_mosvm.subsets.{name}", value)
+    monkeypatch.setattr("pyomo_mosvm.subsets.search._SMALL_TREE_SHARE", 0.3)
+
+
+@pytest.fixture
+def stop_after(monkeypatch):
+    """`stop_after(n)` spends the budget after n more steps of a search, as a time limit would but repeatably."""
+    from pyomo_mosvm.subsets.search import Search
+
+    step, left = Search.step, [float("inf")]
+
+    def counted(search, pool):
+        step(search, pool)
+        left[0] -= 1
+        if left[0] == 0:
+            search.referee.budget.deadline = 0
+
+    monkeypatch.setattr(Search, "step", counted)
+    return lambda steps: left.__setitem__(0, steps)

@@ -10,9 +10,11 @@ from pyomo_mosvm import InputError, MosvmWarning, compute_front
 from tests.truth import assert_consistent, brute_force, close, instance, uppers
 
 
-@pytest.fixture(scope="module", params=["milp"])
+@pytest.fixture(scope="module", params=["milp", "tree", "tree with its kernel"])
 def solve(request):
-    return lambda *data, **options: compute_front(*data, engine=request.param, **options)
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr("pyomo_mosvm.subsets.supply.is_small", lambda _: request.param == "tree")
+        yield lambda *data, **options: compute_front(*data, engine=request.param[:4], **options)
 
 
 def test_xor_has_one_point(solve):

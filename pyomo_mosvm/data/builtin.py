@@ -1,5 +1,6 @@
 """The data sets that come with the package."""
 
+import io
 from collections.abc import Callable
 from functools import partial
 from pathlib import Path
@@ -17,15 +18,11 @@ def instance_file(name: str) -> Path:
 
 
 def _test_problem(name: str) -> Table:
-    import pyomo.environ as pyo
-
-    schema = pyo.AbstractModel()
-    schema.SAMPLES, schema.COLUMNS = pyo.Set(), pyo.Set()
-    schema.x, schema.y = pyo.Param(schema.SAMPLES, schema.COLUMNS), pyo.Param(schema.SAMPLES)
-    data = pyo.DataPortal(model=schema, filename=str(instance_file(f"{name}.dat")))
-    rows, columns = data["SAMPLES"], data["COLUMNS"]
-    cells = pd.DataFrame([[data["x"][i, j] for j in columns] for i in rows], index=rows, columns=columns)
-    cells["class"] = ["A" if data["y"][i] > 0 else "B" for i in rows]
+    """These files share one plain layout, and reading it here keeps Pyomo out of `mosvm verify`."""
+    text = instance_file(f"{name}.dat").read_text(encoding="utf-8")
+    x, y = (text.split(f"param {param} :")[1].split(";")[0] for param in "xy")
+    cells = pd.read_csv(io.StringIO(x.replace(":=", "")), sep=r"\s+", dtype=str)
+    cells["class"] = ["A" if sign == "1" else "B" for sign in y.split()[2::2]]
     return Table(cells, positive="A")
 
 

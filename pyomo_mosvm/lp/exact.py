@@ -26,6 +26,8 @@ class Vertex(NamedTuple):
     lower: float
     basic: Indices
     """The rows on the margin. Every other row's multiplier is 0 or its cost."""
+    signs: Floats | None = None
+    """For each column whose multipliers balance exactly at its penalty, the side; 0 for the others."""
 
 
 def _rational(value: Fraction) -> Any:
@@ -87,7 +89,12 @@ class ExactProblem:
         for k, value in zip(kept[1:], beta[1:], strict=True):
             weights[columns[k - 1]] = float(value * self.column(int(columns[k - 1]))[1])
         on_margin = np.array([i for i in basic if i < m], dtype=np.int64)
-        return Vertex(weights, float(beta[0]), np.array(alpha[:m], dtype=float), float(sum(alpha[:m])), on_margin)
+        signs = np.zeros(len(weights))
+        for k in kept[1:]:
+            if m + k - 1 not in basic:
+                signs[columns[k - 1]] = -1 if self.problem.l1 and alpha[m + k - 1] > 0 else 1
+        multipliers = np.array(alpha[:m], dtype=float)
+        return Vertex(weights, float(beta[0]), multipliers, float(sum(alpha[:m])), on_margin, signs)
 
 
 def _independent(matrix: Any) -> list[int]:

@@ -70,6 +70,14 @@ class SupportLP:
                 break
         return best
 
+    @cached_property
+    def _lengths(self) -> Floats:
+        return self.problem.deviations / self.design.spread + 1e-100
+
+    def promise(self, alpha: Floats) -> Floats:
+        """By feature: how far the multipliers of a support without it are from balancing its columns."""
+        return np.bincount(self.problem.owners, (alpha @ self.design.z[:, 1:] / self._lengths) ** 2).astype(float)
+
     def shortfalls(self, weights: Floats, intercept: float) -> Floats:
         """1 − yᵢ(w·xᵢ + b) on the user's own numbers; exactly, where rounding could show in the error."""
         used = np.flatnonzero(weights)

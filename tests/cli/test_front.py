@@ -48,7 +48,7 @@ def test_bad_input_gets_one_message(mosvm, arguments, cause):
     assert result.err.count("\n") == 1
 
 
-@pytest.mark.parametrize("engine", ["milp"])
+@pytest.mark.parametrize("engine", ["milp", "tree"])
 def test_ctrl_c_prints_and_saves_what_was_found(tmp_path, engine):
     arguments = command("front", "wdbc", "--engine", engine, "--json", "--out", tmp_path)
     with subprocess.Popen(arguments, stdout=subprocess.PIPE, stderr=subprocess.PIPE, text=True) as process:

@@ -2,7 +2,9 @@ import numpy as np
 import pytest
 
 from pyomo_mosvm import InputError
+from pyomo_mosvm.data.builtin import instance_file
 from pyomo_mosvm.data.loading import load_dataset
+from pyomo_mosvm.formulations.hinge import hinge_model
 
 CLEAN = "größe,b,class\n1.5,2,no\n0.25,-4,yes\n3,1e3,yes\n"
 
@@ -96,3 +98,10 @@ def test_data_beyond_the_size_limit_are_refused():
 def test_built_in_data(name, shape, positives):
     data = load_dataset(name)
     assert (data.X.shape, (data.y > 0).sum()) == (shape, positives)
+
+
+@pytest.mark.parametrize("name", ["tp1", "tp2", "tp3"])
+def test_pyomo_reads_the_test_problems_alike(name):
+    data, m = load_dataset(name), hinge_model(name).create_instance(str(instance_file(f"{name}.dat")))
+    assert data.X.tolist() == [[m.x[i, j] for j in data.columns] for i in m.SAMPLES]
+    assert data.y.tolist() == [m.y[i] for i in m.SAMPLES]

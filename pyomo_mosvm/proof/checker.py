@@ -1,0 +1,84 @@
+"""`verify`: rebuild the problem from the user's data, and prove the saved front's claims about it.
+
+From RUN it takes only the statement of the problem, which it reports, and hints that it tests.
+"""
+
+import math
+import os
+from collections.abc import Callable
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+from pyomo_mosvm.data.labels import label_key
+from pyomo_mosvm.data.loading import load_dataset
+from pyomo_mosvm.data.problem import Problem, make_problem
+from pyomo_mosvm.errors import InputError, VerificationError
+from pyomo_mosvm.proof.claims import check_lower_bounds, require, upper_bounds
+from pyomo_mosvm.proof.dual import ExactLP, InvalidProof
+from pyomo_mosvm.proof.format import FILE_NAME
+from pyomo_mosvm.proof.trees import Certificate
+from pyomo_mosvm.proof.verification import Verification, summarise
+from pyomo_mosvm.results.front import Front, load_front
+
+
+def verify(
+    run: str | os.PathLike[str],
+    X: Any,
+    y: Any = None,
+    *,
+    sample_weight: Any = None,
+    progress: Callable[[int], None] = lambda cuts: None,
+) -> Verification:
+    """Check a front and its certificate in exact arithmetic, and return what was proven.
+
+    Args:
+        run: The folder that `certify=True` wrote into.
+        X, y, sample_weight: The data, as `compute_front` takes them. Columns of labels or weights are found by name.
+        progress: Is told the number of cuts checked so far.
+
+    Raises:
+        VerificationError: With the reason, if any claim of the front is not proven.
+    """
+    try:
+        front = load_front(run)
+        certificate_path = Path(run) / FILE_NAME
+        require(front.model == front.settings.model == "l0", "only fronts of the l0 model have certificates")
+        require(certificate_path.is_file(), f"there is no {FILE_NAME} in {run}; compute the front with --certify")
+        problem, scales = _problem(front, X, y, sample_weight)
+        lp = ExactLP(problem, scales)
+        upper = upper_bounds(front, problem, lp)
+        certificate = Certificate(problem, lp, progress)
+        lower = certificate.lower_bounds(certificate_path)
+        check_lower_bounds(front, lower, upper)
+    except (InvalidProof, InputError) as error:
+        raise VerificationError(f"Not certified: {str(error).removesuffix('.')}.") from None
+    return summarise(front, problem, lower, upper, certificate.cuts)
+
+
+def _problem(front: Front, X: Any, y: Any, sample_weight: Any) -> tuple[Problem, list[float]]:
+    settings, record = front.settings, front.data
+    data = load_dataset(
+        X,
+        y,
+        label=record.label if y is None else None,
+        positive=front.classes[1],
+        sample_weight=record.weight_column if sample_weight is None else sample_weight,
+        exclude=settings.exclude,
+        groups=settings.groups,
+    )
+    require(record.weighted == (data.sample_weight is not None), "the front and the data disagree on sample weights")
+    require(front.features == list(data.input_columns), "the data's columns are not the features that the front lists")
+    require(record.digest == data.digest(), "the front was computed from other data, or with other columns excluded")
+    require((record.rows, record.dropped_rows) == (len(data.y), data.dropped_rows), "the front miscounts the rows")
+    require(label_key(front.classes[0]) == label_key(data.classes[0]), "the front misnames the negative class")
+
+    # Scales and balanced class weights are rounded numbers, whose last digits may depend on the platform. The recorded
+    # decimals define the problem; they only have to be the roundings that the settings describe.
+    problem = make_problem(data, settings)
+    scales = [record.scales.get(name, -1.0) for name in data.columns]
+    for recorded, derived in zip(
+        [*scales, *record.class_weights], [*problem.scales, *problem.class_weights], strict=True
+    ):
+        require(math.isclose(recorded, derived, rel_tol=1e-9), "a recorded scale or class weight does not fit the data")
+    return replace(problem, class_weights=record.class_weights), scales

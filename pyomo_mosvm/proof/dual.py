@@ -1,0 +1,96 @@
+"""The problem in exact arithmetic, and what one proof says about it.
+
+Weak duality: if 0 ≤ αᵢ ≤ costᵢ, Σαᵢyᵢ = 0 and |Σαᵢyᵢxᵢⱼ| ≤ penaltyⱼ for every column j of a set, then no classifier on
+those columns has an error below Σαᵢ. Nothing here depends on how α was found.
+"""
+
+import math
+from collections.abc import Mapping, Sequence
+from fractions import Fraction
+from operator import mul
+
+import numpy as np
+from flint import fmpz_mat
+
+from pyomo_mosvm.data.decimals import exact, exact_column
+from pyomo_mosvm.data.problem import Problem
+from pyomo_mosvm.proof.format import Proof
+
+
+class InvalidProof(Exception):
+    """The message says why."""
+
+
+class ExactLP:
+    """All in integers: column j of z is yᵢxᵢⱼ times `denominators[j]`, and costs and penalties are times `unit`.
+
+    Column 0 of z is the intercept's. `scales` are the recorded ones, which define the penalty.
+    """
+
+    def __init__(self, problem: Problem, scales: Sequence[float] | None = None) -> None:
+        data = problem.data
+        self.signs = [int(sign) for sign in data.y]
+        columns = [exact_column(column) for column in [[1.0] * len(data.y), *data.X.T.tolist()]]
+        self.denominators = [denominator for _, denominator in columns]
+        self.z = np.array([list(map(mul, self.signs, integers)) for integers, _ in columns], dtype=object).T
+
+        by_class = dict(zip((-1, 1), map(exact, problem.class_weights), strict=True))
+        weights, below = (
+            ([1] * len(data.y), 1) if data.sample_weight is None else exact_column(data.sample_weight.tolist())
+        )
+        self.penalties = [Fraction(0), *(exact(problem.l1) * exact(s) for s in scales or problem.scales.tolist())]
+        limits = list(map(mul, self.penalties, self.denominators))
+        self.unit = below * math.lcm(*(number.denominator for number in [*by_class.values(), *limits]))
+        factors = {sign: int(weight * self.unit / below) for sign, weight in by_class.items()}
+        self.costs = np.array(
+            [factors[sign] * weight for sign, weight in zip(self.signs, weights, strict=True)], object
+        )
+        self.limits = [int(limit * self.unit) for limit in limits]
+        self.weighted = np.c_[self.z * self.costs[:, None], self.costs]
+        if abs(self.weighted).sum(axis=0).max() < 2**63:  # no sum of these can overflow, so machine integers are exact
+            self.weighted = self.weighted.astype(np.int64)
+
+    def bound(self, proof: Proof, columns: Sequence[int]) -> Fraction:
+        """The lower bound that the proof gives for these columns of the data."""
+        used = [0, *(j + 1 for j in columns)]
+        basic, tight = np.flatnonzero(proof.basic), [place for place, j in enumerate(used) if proof.tight[j]]
+        if (proof.basic & proof.saturated).any():
+            raise InvalidProof("a row is both basic and saturated")
+        if len(basic) > len(tight):
+            raise InvalidProof("there are more basic rows than equations")
+        *sums, total = self.weighted[proof.saturated][:, [*used, -1]].sum(axis=0).tolist()
+        rows = fmpz_mat(len(basic), len(used), self.z[basic][:, used].ravel().tolist())
+        wanted = [(-1 if proof.negative[used[t]] else 1) * self.limits[used[t]] - sums[t] for t in tight]
+        equations = fmpz_mat(len(basic), len(tight), self.z[basic][:, [used[t] for t in tight]].ravel().tolist())
+        system, right = equations.transpose(), fmpz_mat(len(tight), 1, wanted)
+        if len(basic) < len(tight):
+            system, right = equations * system, equations * right
+        try:
+            alpha, below = system.solve(right).numer_denom()
+        except ZeroDivisionError:
+            raise InvalidProof("the basic rows are dependent") from None
+
+        # The basic multipliers are alpha / below. Only the two tests that follow matter for soundness.
+        if not all(0 <= value <= cost * below for value, cost in zip(alpha.entries(), self.costs[basic], strict=True)):
+            raise InvalidProof("a multiplier lies outside the range from 0 to its row's cost")
+        balances = (alpha.transpose() * rows).entries()
+        if not all(
+            abs(part + s * below) <= self.limits[j] * below for part, s, j in zip(balances, sums, used, strict=True)
+        ):
+            raise InvalidProof("the multipliers do not balance on every column")
+        return Fraction(int(total * below + sum(alpha.entries())), int(below) * self.unit)
+
+    def without_features(self) -> Fraction:
+        """With w = 0, the hinges of a positive and a negative row add up to at least 2."""
+        return Fraction(2 * min(sum(self.costs[np.array(self.signs) == sign]) for sign in (-1, 1)), self.unit)
+
+    def evaluate(self, weights: Mapping[int, float], intercept: float) -> tuple[Fraction, Fraction, list[Fraction]]:
+        """A classifier's error, its plain hinge sum, and each row's margin yᵢ(w·xᵢ + b)."""
+        values = {0: exact(intercept)} | {j + 1: exact(weight) for j, weight in weights.items()}
+        beta = [value / self.denominators[j] for j, value in values.items()]
+        below = math.lcm(*(value.denominator for value in beta))
+        margins = self.z[:, list(values)] @ np.array([int(value * below) for value in beta], dtype=object)
+        shortfalls = np.array([max(0, below - margin) for margin in margins], dtype=object)
+        penalty = sum(self.penalties[j] * abs(value) for j, value in values.items())
+        error = Fraction(self.costs @ shortfalls, below * self.unit) + penalty
+        return error, Fraction(shortfalls.sum(), below), [Fraction(margin, below) for margin in margins]

@@ -1,0 +1,59 @@
+"""The certificate's bytes, as docs/certificates.md specifies them."""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from pyomo_mosvm.data.problem import Problem
+
+FILE_NAME = "certificate.gz"
+MAGIC = b"mosvm certificate 1\n"
+
+BRANCH, LEAF, BOUND_ALLOWED, BOUND_CHOSEN = b"BLVF"
+"""The first byte of each kind of record."""
+
+
+class Proof(NamedTuple):
+    """What determines the multipliers α of one bound."""
+
+    saturated: NDArray[np.bool_]
+    """By row: αᵢ is the row's cost."""
+    basic: NDArray[np.bool_]
+    """By row: αᵢ is to be solved for. In all other rows it is 0."""
+    tight: NDArray[np.bool_]
+    """For the intercept, then by column: Σαᵢzᵢⱼ equals the column's penalty."""
+    negative: NDArray[np.bool_]
+    """Likewise: it equals minus the penalty instead."""
+
+
+def describe(problem: Problem) -> dict[str, Any]:
+    """What a certificate's header says that it is about."""
+    names = list(problem.features)
+    return {
+        "features": {name: columns.tolist() for name, columns in problem.features.items()},
+        "digest": problem.data.digest(),
+        "forced": [names[feature] for feature in sorted(problem.forced)],
+        "class_weights": list(problem.class_weights),
+        "l1": problem.l1,
+        "standardised": problem.standardised and problem.l1 > 0,
+    }
+
+
+def bitmap_length(bits: int) -> int:
+    return (bits + 7) // 8
+
+
+def proof_length(rows: int, columns: int) -> int:
+    """Two bitmaps over the rows, then two over the intercept and the columns."""
+    return 2 * bitmap_length(rows) + 2 * bitmap_length(columns + 1)
+
+
+def pack(proof: Proof) -> bytes:
+    return b"".join(np.packbits(bits, bitorder="little").tobytes() for bits in proof)
+
+
+def unpack(content: bytes, rows: int, columns: int) -> Proof:
+    bits = np.unpackbits(np.frombuffer(content, np.uint8), bitorder="little").view(bool)
+    r, c = 8 * bitmap_length(rows), 8 * bitmap_length(columns + 1)
+    return Proof(bits[:rows], bits[r:][:rows], bits[2 * r :][: columns + 1], bits[2 * r + c :][: columns + 1])

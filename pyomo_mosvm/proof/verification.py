@@ -1,0 +1,112 @@
+"""What `verify` proved, as data and in plain words. Nothing here decides anything."""
+
+import math
+from collections.abc import Callable
+from fractions import Fraction
+from typing import NamedTuple
+
+from pyomo_mosvm.data.problem import Problem
+from pyomo_mosvm.errors import ranges
+from pyomo_mosvm.proof.claims import exceeds
+from pyomo_mosvm.results.front import Front
+from pyomo_mosvm.tolerance import RELATIVE
+
+_DIGITS = 6
+
+
+class Verification(NamedTuple):
+    bounds: dict[int, tuple[Fraction, Fraction]]
+    """For each k, exact numbers between which the least error with at most k features lies."""
+    unproven: list[int]
+    """The k at which those two differ by more than the tolerance. The front does not call these optimal."""
+    why_unproven: str | None
+    problem: list[str]
+    """The problem that all this is about, with every restriction."""
+    points: int
+    cuts: int
+
+    def __repr__(self) -> str:
+        return f"<Verification: {len(self.bounds) - len(self.unproven)} of {len(self.bounds)} sizes certified optimal>"
+
+    def __str__(self) -> str:
+        rows = [("k", "at least", "at most")]
+        rows += [
+            (str(k), _decimal(low, math.floor), _decimal(high, math.ceil)) for k, (low, high) in self.bounds.items()
+        ]
+        widths = [max(len(row[column]) for row in rows) for column in range(3)]
+        notes = ["", *("  unproven" * (k in self.unproven) for k in self.bounds)]
+        table = ["  " + "  ".join(map(str.rjust, row, widths)) + note for row, note in zip(rows, notes, strict=True)]
+        tolerance = f"within {RELATIVE:g} × max(1, error)"
+        verdict = f"The front is certified: every point is optimal and no point is missing, {tolerance}."
+        if self.unproven:
+            closed = [k for k in self.bounds if k not in self.unproven]
+            verdict = (
+                "The bounds are certified, but not the whole front. "
+                f"Optimality is unproven at k = {ranges(self.unproven)}: {self.why_unproven}."
+                + f" It is proven at k = {ranges(closed)}, {tolerance}."
+                * bool(closed)
+            )
+        return "\n".join(
+            [
+                "The problem:",
+                *(f"  {line}" for line in self.problem),
+                f"Proven in exact arithmetic, from {self.cuts:,} cuts: the least error with at most k features is",
+                *table,
+                f"Each of the {self.points} points has the error and the support that it states.",
+                verdict,
+            ]
+        )
+
+
+def summarise(
+    front: Front, problem: Problem, lower: dict[int, Fraction], upper: dict[int, Fraction], cuts: int
+) -> Verification:
+    unproven = [k for k in lower if exceeds(upper[k], lower[k])]
+    why = {
+        "time_limit": "the run says that it stopped at its time limit, and --resume goes on",
+        "interrupted": "the run says that it was interrupted, and --resume goes on",
+        None: "the certificate's bounds fall short there, as when nearly dependent columns let weights too large for "
+        "floating point fit their rounding noise (--exclude or --l1 removes that)",
+    }[front.stopped]
+    bounds = {k: (lower[k], upper[k]) for k in lower}
+    return Verification(
+        bounds, unproven, why if unproven else None, _statement(front, problem), len(front.points), cuts
+    )
+
+
+def _statement(front: Front, problem: Problem) -> list[str]:
+    data, names = problem.data, list(problem.features)
+    negative = "the rest" if data.one_against_rest else repr(data.classes[0])
+    label = "" if data.label is None else f" in column {data.label!r}"
+    lines = [
+        f"{len(data.y):,} rows and {len(names):,} features; class {data.classes[1]!r} against {negative}{label}.",
+        "The error is the sum over the rows of the hinge loss, with no bound on the weights.",
+    ]
+    restrictions = {
+        "Rows dropped for missing values": f"{data.dropped_rows:,}" * bool(data.dropped_rows),
+        "Excluded columns": _quoted([name for name in data.input_columns if name not in data.columns]),
+        "Forced features, which count in every k": _quoted([names[feature] for feature in sorted(problem.forced)]),
+        "Largest k": f"{problem.largest}, of {len(names):,} possible" * (problem.largest < len(names)),
+        "Class weights": ", ".join(f"{w!r} for {c!r}" for w, c in zip(problem.class_weights, data.classes, strict=True))
+        * (problem.class_weights != (1, 1)),
+        "Sample weights": ("as given" if data.weight_column is None else f"column {data.weight_column!r}")
+        * front.data.weighted,
+        "Penalty added to the error": f"{problem.l1!r} × the sum of the absolute weights" * bool(problem.l1)
+        + ", each times its column's recorded deviation" * (bool(problem.l1) and problem.standardised),
+    } | {
+        f"Columns that count as the one feature {name!r}": _quoted([data.columns[j] for j in columns])
+        for name, columns in problem.features.items()
+        if name in front.settings.groups
+    }
+    stated = [f"{name}: {value}." for name, value in restrictions.items() if value]
+    return lines + (stated or ["No restrictions: all rows, all features, every k."])
+
+
+def _quoted(names: list[str]) -> str:
+    return ", ".join(map(repr, names))
+
+
+def _decimal(value: Fraction, rounding: Callable[[Fraction], int]) -> str:
+    """Rounded outwards, so that the printed bounds are true as well."""
+    whole, part = divmod(rounding(value * 10**_DIGITS), 10**_DIGITS)
+    return f"{whole}.{part:0{_DIGITS}d}"

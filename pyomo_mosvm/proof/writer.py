@@ -1,0 +1,73 @@
+"""Collecting a certificate's records as they come, in any order, and putting them in order at the end."""
+
+import gzip
+import json
+import os
+import struct
+from collections.abc import Iterable, Iterator, Sequence
+from pathlib import Path
+from typing import BinaryIO, NamedTuple
+
+import numpy as np
+
+from pyomo_mosvm.data.problem import Problem
+from pyomo_mosvm.files import replacing
+from pyomo_mosvm.proof.format import FILE_NAME, MAGIC, describe
+
+SPOOL_NAME = "certificate.part"
+_FRAME = struct.Struct("<III")
+
+
+class Piece(NamedTuple):
+    """Consecutive records of one tree. Sorting pieces by tree and path restores the tree's preorder."""
+
+    tree: int
+    path: Sequence[bool]
+    """From the root to the node at which the records begin: whether each feature was taken."""
+    records: bytes
+
+
+class Writer:
+    """Each piece is kept as one gzip member, and gzip members joined end to end are one gzip file."""
+
+    def __init__(self, folder: Path, keep: int) -> None:
+        """`keep` is the length of the spool at the checkpoint that the search starts from."""
+        self.folder, self.spool = folder, folder / SPOOL_NAME
+        self.spool.touch()
+        os.truncate(self.spool, keep)
+
+    def add(self, pieces: Iterable[Piece]) -> None:
+        with self.spool.open("ab") as file:
+            for tree, path, records in pieces:
+                key, member = np.packbits(np.array(path, dtype=bool)).tobytes(), _member(records)
+                file.write(_FRAME.pack(tree, len(path), len(member)) + key + member)
+
+    def sync(self) -> int:
+        """Put the spool on disk, and return its length."""
+        with self.spool.open("ab") as file:
+            os.fsync(file.fileno())
+            return file.tell()
+
+    def write(self, problem: Problem, trees: int, unfinished: Iterable[Piece]) -> None:
+        """Write the certificate. `unfinished` closes the nodes that are still open; the spool stays as it was."""
+        length = self.sync()
+        self.add(unfinished)
+        with self.spool.open("rb") as spool, replacing(self.folder / FILE_NAME) as file:
+            file.write(_member(MAGIC + json.dumps(describe(problem) | {"trees": trees}).encode() + b"\n"))
+            for *_, start, size in sorted(_frames(spool)):
+                spool.seek(start)
+                file.write(spool.read(size))
+        os.truncate(self.spool, length)
+
+
+def _member(content: bytes) -> bytes:
+    return gzip.compress(content, compresslevel=5, mtime=0)
+
+
+def _frames(spool: BinaryIO) -> Iterator[tuple[int, bytes, int, int, int]]:
+    """(tree, path, depth, start, size): padded with zero bits, a path sorts like its leftmost descendant."""
+    while head := spool.read(_FRAME.size):
+        tree, depth, size = _FRAME.unpack(head)
+        key = spool.read((depth + 7) // 8)
+        yield tree, key.rstrip(b"\0"), depth, spool.tell(), size
+        spool.seek(size, os.SEEK_CUR)

@@ -1,0 +1,1 @@
+"""The tree engine: branch and bound over supports of all sizes at once, with no bound on the weights."""

@@ -1,0 +1,1 @@
+"""The compiled LP kernel. Only this package imports Numba."""

@@ -1,0 +1,102 @@
+"""Compiling the kernel once, and loading it from Numba's cache ever after.
+
+Compiling runs in a process of its own, so that time limits and Ctrl-C hold meanwhile. Run as a module, this is it.
+"""
+
+import hashlib
+import os
+import subprocess
+import sys
+import threading
+from collections.abc import Callable
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+import numba
+import numpy as np
+from numba.core import event
+
+from pyomo_mosvm.data.dataset import Dataset
+from pyomo_mosvm.data.problem import make_problem
+from pyomo_mosvm.lp.design import make_design
+from pyomo_mosvm.settings import make_settings
+from pyomo_mosvm.subsets.kernel.driver import Machine, entry_point, make_machine
+from pyomo_mosvm.subsets.kernel.state import make_data
+from pyomo_mosvm.subsets.walk import Features, Walk, make_features, make_walk
+
+Kernel = Callable[[Machine, Walk, Features, int], int]
+_PACKAGE = Path(__file__).resolve().parents[2]
+_SOURCES = ("subsets/kernel/*.py", "subsets/walk.py", "proof/format.py", "lp/design.py", "tolerance.py")
+_QUICKER = {"NUMBA_OPT": "1", "NUMBA_LOOP_VECTORIZE": "0"}
+"""The kernel is vectorised by hand, so these halve its compiling time and leave its speed alone."""
+
+
+class _NotCached(Exception):
+    pass
+
+
+class _RefuseToCompile(event.Listener):
+    def on_start(self, started: Any) -> None:
+        if started.data["dispatcher"] is _dispatcher():
+            raise _NotCached
+
+    def on_end(self, _ended: Any) -> None:
+        pass
+
+
+@cache
+def _dispatcher() -> Any:
+    sources = sorted(path for pattern in _SOURCES for path in _PACKAGE.glob(pattern))
+    run = entry_point(hashlib.sha256(b"".join(path.read_bytes() for path in sources)).hexdigest())
+    try:
+        # Numba caches beside the source, or in the user's cache folder if the installation is read-only.
+        return numba.njit(nogil=True, cache=True)(run)
+    except RuntimeError:  # neither can be written
+        return numba.njit(nogil=True)(run)
+
+
+@cache
+def _signature() -> tuple[Any, ...]:
+    data = Dataset(np.eye(4)[:, :2], np.array([1.0, -1, 1, -1]), ("a", "b"), ("a", "b"), (0, 1))
+    problem = make_problem(data, make_settings())
+    walk, features = make_walk(problem, 2, False), make_features(problem, np.arange(2))
+    return tuple(
+        map(numba.typeof, (make_machine(make_data(make_design(problem)), walk, features, [], None), walk, features, 0))
+    )
+
+
+def compile_here() -> Kernel:
+    """The function itself, without the dispatcher, which would take longer over its arguments' types than it runs."""
+    kernel: Kernel = _dispatcher().compile(_signature())
+    return kernel
+
+
+def cached_kernel() -> Kernel | None:
+    try:
+        with event.install_listener("numba:compile", _RefuseToCompile()):
+            return compile_here()
+    except _NotCached:
+        return None
+
+
+def can_cache() -> bool:
+    return _dispatcher().stats.cache_path is not None and bool(sys.executable)
+
+
+def start_compiling() -> "subprocess.Popen[bytes]":
+    """A process that fills the cache and ends."""
+    paths = os.pathsep.join(filter(None, sys.path))
+    process = subprocess.Popen(
+        [sys.executable, "-P", "-m", "pyomo_mosvm.subsets.kernel.loading"],
+        env=os.environ | _QUICKER | {"PYTHONPATH": os.pathsep.join([str(_PACKAGE.parent), paths])},
+        stdin=subprocess.DEVNULL,
+        stdout=subprocess.DEVNULL,
+        stderr=subprocess.DEVNULL,
+    )
+    threading.Thread(target=process.wait, daemon=True).start()
+    return process
+
+
+if __name__ == "__main__":
+    compile_here()

@@ -1,0 +1,60 @@
+"""Good supports of every size, by a beam search that adds and drops one feature at a time.
+
+Adding and then dropping is a swap, so the beam also finds what no stepwise method does.
+"""
+
+from bisect import insort
+
+import numpy as np
+
+from pyomo_mosvm.subsets.walk import MARGIN
+from pyomo_mosvm.subsets.worker import Worker
+
+WIDEST = 64
+_MOST_ADDED = 64
+_MOST_ADDED_WITHOUT_KERNEL = 6
+_OVERSHOOT = 2
+
+
+class Scout:
+    def __init__(self, worker: Worker) -> None:
+        self.worker, self.problem = worker, worker.lp.problem
+        self.width, self.work = 1, 0
+        self.beams: dict[int, list[tuple[float, tuple[int, ...]]]] = {}
+        self.seen: set[tuple[int, ...]] = set()
+        self.expanded: set[tuple[int, ...]] = set()
+        self.add(self.problem.forced, np.inf)
+
+    def add(self, support: frozenset[int], error: float) -> None:
+        key, beam = tuple(sorted(support)), self.beams.setdefault(len(support), [])
+        if key not in self.seen and (len(beam) < WIDEST or error < beam[-1][0]):
+            self.seen.add(key)
+            insort(beam, (error, key))
+            del beam[WIDEST:]
+
+    def step(self) -> bool:
+        """Try the neighbours of the smallest promising support. False if the beam at this width is used up."""
+        best = self.worker.walk.best
+        for size in sorted(self.beams):
+            if size > self.problem.largest + _OVERSHOOT or (0 < size <= len(best) and best[size - 1] <= MARGIN):
+                break
+            for _, key in self.beams[size][: self.width]:
+                if key not in self.expanded:
+                    self.expanded.add(key)
+                    self._expand(frozenset(key))
+                    return True
+        return False
+
+    def _expand(self, support: frozenset[int]) -> None:
+        before, problem, worker = self.worker.work, self.problem, self.worker
+        outside = [feature for feature in range(len(problem.features)) if feature not in support]
+        most = _MOST_ADDED if worker.kernel else _MOST_ADDED_WITHOUT_KERNEL
+        if len(outside) > most:
+            promise = worker.lp.promise(worker.multipliers(support))
+            outside = np.array(outside)[np.argsort(-promise[outside], kind="stable")[:most]].tolist()
+        flips = [
+            f for f in (*outside, *sorted(support - problem.forced)) if tuple(sorted(support ^ {f})) not in self.seen
+        ]
+        for feature, error in zip(flips, worker.neighbours(support, flips), strict=True):
+            self.add(support ^ {feature}, error)
+        self.work += worker.work - before + 5_000 * len(flips) + 50_000
