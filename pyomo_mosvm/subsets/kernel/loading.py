@@ -3,6 +3,7 @@
 Compiling runs in a process of its own, so that time limits and Ctrl-C hold meanwhile. Run as a module, this is it.
 """
 
+import contextlib
 import hashlib
 import os
 import subprocess
@@ -30,6 +31,7 @@ _PACKAGE = Path(__file__).resolve().parents[2]
 _SOURCES = ("subsets/kernel/*.py", "subsets/walk.py", "proof/format.py", "lp/design.py", "tolerance.py")
 _QUICKER = {"NUMBA_OPT": "1", "NUMBA_LOOP_VECTORIZE": "0"}
 """The kernel is vectorised by hand, so these halve its compiling time and leave its speed alone."""
+_compilers: "list[subprocess.Popen[bytes]]" = []
 
 
 class _NotCached(Exception):
@@ -85,18 +87,28 @@ def can_cache() -> bool:
 
 
 def start_compiling() -> "subprocess.Popen[bytes]":
-    """A process that fills the cache and ends."""
-    paths = os.pathsep.join(filter(None, sys.path))
-    process = subprocess.Popen(
-        [sys.executable, "-P", "-m", "pyomo_mosvm.subsets.kernel.loading"],
-        env=os.environ | _QUICKER | {"PYTHONPATH": os.pathsep.join([str(_PACKAGE.parent), paths])},
-        stdin=subprocess.DEVNULL,
-        stdout=subprocess.DEVNULL,
-        stderr=subprocess.DEVNULL,
-    )
-    threading.Thread(target=process.wait, daemon=True).start()
-    return process
+    """A process that fills the cache and ends: the one that an earlier run started, if it is still at work."""
+    if not _compilers or _compilers[-1].poll() is not None:
+        process = subprocess.Popen(
+            [sys.executable, "-P", "-m", "pyomo_mosvm.subsets.kernel.loading"],
+            env=os.environ
+            | _QUICKER
+            | {"PYTHONPATH": os.pathsep.join([str(_PACKAGE.parent), *filter(None, sys.path)])},
+            stdin=subprocess.DEVNULL,
+            stdout=subprocess.DEVNULL,
+            stderr=subprocess.DEVNULL,
+        )
+        threading.Thread(target=process.wait, daemon=True).start()
+        _compilers.append(process)
+    return _compilers[-1]
 
 
 if __name__ == "__main__":
-    compile_here()
+    with open(__file__, "rb") as this_file:
+        with contextlib.suppress(
+            ImportError, OSError
+        ):  # of several compilers, all but one wait and then find it cached
+            import fcntl
+
+            fcntl.flock(this_file, fcntl.LOCK_EX)
+        compile_here()
