@@ -1,0 +1,141 @@
+"""Speed of the ℓ₀ engines and of certificates, as ratios within one run. Run it on an idle machine.
+
+    python benchmarks/fronts.py DATA_FOLDER PART... [--baseline SCRIPT]
+
+DATA_FOLDER holds NAME.csv, label last, for the data sets that docs/performance.md lists. SCRIPT is the textbook loop
+that page describes: `SCRIPT DATA.csv [MAX_FEATURES]` prints JSON with its `least_error` by size and its `seconds`.
+"""
+
+import argparse
+import functools
+import json
+import statistics
+import subprocess
+import sys
+import tempfile
+import time
+import warnings
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from pyomo_mosvm import Front, MosvmWarning, compute_front
+
+
+class Benchmarks:
+    def __init__(self, folder: Path, baseline: Path | None) -> None:
+        self.folder, self.baseline = folder, baseline
+
+    def milp(self) -> None:
+        for name in ("pima", "heart"):
+            self._against_loop(name, engine="milp")
+
+    def tree(self) -> None:
+        ratios = [self._against_loop(name) for name in ("pima", "heart", "vehicle", "german")]
+        print(f"geometric mean: {statistics.geometric_mean(ratios):.0f} times faster")
+
+    def whole(self) -> None:
+        loop = self._loop("wdbc", "5")["seconds"]
+        for name in ("wdbc", "ionosphere"):
+            seconds = self._front(name).seconds
+            print(f"{name}: {seconds:.2f} s, 1/{loop / seconds:.1f} of the loop's {loop:.0f} s for wdbc up to k = 5")
+
+    def jobs(self) -> None:
+        one, two = (self._front("wdbc", jobs=jobs).seconds for jobs in (1, 2))
+        print(f"wdbc: {one:.2f} s with one job, {two:.2f} s with two: {one / two:.2f} times faster")
+
+    def scale(self) -> None:
+        table, rng = pd.read_csv(self.folder / "magic.csv"), np.random.default_rng(0)
+        large = table.iloc[rng.integers(len(table), size=10 * len(table))].copy()
+        features = large.columns[:-1]
+        large[features] += 0.05 * table[features].std().to_numpy() * rng.standard_normal((len(large), len(features)))
+        small, big = (_proven(data, jobs=1).seconds for data in (table, large))
+        print(f"magic: {small:.2f} s; with ten times the rows {big:.2f} s: {big / small:.1f} times as long")
+        printed, megabytes, _ = _command("front", self.folder / "colon.csv", "--max-features", 2, "--jobs", 1)
+        print(f"colon up to k = 2: {printed['status']} in {printed['seconds']:.1f} s and {megabytes:.0f} MB")
+
+    def certify(self) -> None:
+        for name in ("german", "ionosphere", "wdbc"):
+            with tempfile.TemporaryDirectory() as run:
+                plain, certified = self._front(name).seconds, self._front(name, certify=True, out=run).seconds
+                printed, megabytes, seconds = _command("verify", run, self.folder / f"{name}.csv")
+                size = (Path(run) / "certificate.gz").stat().st_size
+            print(
+                f"{name}: {plain:.2f} s, certified {certified:.2f} s ({certified / plain:.2f} times); "
+                f"{printed['cuts']:,} cuts in {size / 1e6:.1f} MB; verified in {seconds:.1f} s "
+                f"({1e3 * seconds / printed['cuts']:.2f} ms a cut) and {megabytes:.0f} MB; unproven {printed['unproven']}"
+            )
+
+    def sonar(self) -> None:
+        self._reach("sonar")
+
+    def spambase(self) -> None:
+        self._reach("spambase")
+
+    def _reach(self, name: str) -> None:
+        """When each size is proven, in ten minutes of the whole front on one job."""
+        start, closed = time.monotonic(), set()
+
+        def note(progress: Any) -> None:
+            for k, lower, upper in progress.bounds:
+                if k not in closed and upper > 1e-6 and lower >= upper * (1 - 1e-6):
+                    closed.add(k)
+                    print(f"{name}: k = {k} proven at {upper:.6f} after {time.monotonic() - start:.1f} s", flush=True)
+
+        compute_front(self.folder / f"{name}.csv", time_limit=600, jobs=1, progress=note)
+
+    def _front(self, name: str, **options: Any) -> Front:
+        return _proven(self.folder / f"{name}.csv", **{"jobs": 1} | options)
+
+    @functools.cache  # noqa: B019 (there is one instance)
+    def _loop(self, name: str, *largest: str) -> Any:
+        if self.baseline is None:
+            sys.exit("This part needs --baseline.")
+        return json.loads(subprocess.check_output([sys.executable, self.baseline, self.folder / f"{name}.csv", *largest]))
+
+    def _against_loop(self, name: str, **options: Any) -> float:
+        loop, front = self._loop(name), self._front(name, **options)
+        np.testing.assert_allclose([bound.upper for bound in front.bounds[1:]], loop["least_error"], rtol=1e-6)
+        ratio = float(loop["seconds"] / front.seconds)
+        print(f"{name}: loop {loop['seconds']:.1f} s, {front.engine} {front.seconds:.3f} s: {ratio:.2f} times faster")
+        return ratio
+
+
+def _proven(data: Any, **options: Any) -> Front:
+    front = compute_front(data, **options)
+    if front.status != "optimal":
+        sys.exit(f"The front is {front.status}, so its time means nothing.")
+    return front
+
+
+_PEAK_MEMORY = """
+import resource, subprocess, sys
+subprocess.run(sys.argv[1:], check=True, stderr=subprocess.DEVNULL)
+print(resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss)
+"""
+
+
+def _command(*arguments: object) -> tuple[Any, float, float]:
+    """What `mosvm` prints as JSON, its peak memory in MB (on Linux), and its seconds from start to end."""
+    start, command = time.monotonic(), [sys.executable, "-m", "pyomo_mosvm", *map(str, arguments), "--json"]
+    printed, kilobytes = subprocess.check_output([sys.executable, "-c", _PEAK_MEMORY, *command]).rsplit(maxsplit=1)
+    return json.loads(printed), int(kilobytes) / 1e3, time.monotonic() - start
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
+    parser.add_argument("folder", type=Path)
+    parser.add_argument("parts", nargs="+", choices=[name for name in vars(Benchmarks) if name[0] != "_"])
+    parser.add_argument("--baseline", type=Path)
+    arguments = parser.parse_args()
+    warnings.simplefilter("ignore", MosvmWarning)
+    compute_front("wdbc", max_features=1)  # compiles the kernel, if that is still to do
+    benchmarks = Benchmarks(arguments.folder, arguments.baseline)
+    for part in arguments.parts:
+        getattr(benchmarks, part)()
+
+
+if __name__ == "__main__":
+    main()
