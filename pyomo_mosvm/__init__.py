@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from pyomo_mosvm.api import compute_front as compute_front
+    from pyomo_mosvm.api import fit as fit
     from pyomo_mosvm.errors import InputError as InputError
     from pyomo_mosvm.errors import MosvmWarning as MosvmWarning
     from pyomo_mosvm.errors import SolveError as SolveError
@@ -26,6 +27,7 @@ _HOMES = {
     "SolveError": "errors",
     "Status": "results.status",
     "compute_front": "api",
+    "fit": "api",
     "load_front": "results.front",
 }
 __all__ = list(_HOMES)

@@ -1,4 +1,4 @@
-"""`compute_front`: read the data, choose an engine, and return a checked `Front`."""
+"""`compute_front` and `fit`: read the data, choose an engine, and return a checked `Front`."""
 
 import os
 import platform
@@ -14,15 +14,15 @@ from pyomo_mosvm import __version__
 from pyomo_mosvm.budget import Budget
 from pyomo_mosvm.data.loading import load_dataset
 from pyomo_mosvm.data.problem import Problem, make_problem
-from pyomo_mosvm.engines import choose_engine, load_engine
-from pyomo_mosvm.errors import MosvmWarning
+from pyomo_mosvm.engines import choose_engine, find_model, load_engine
+from pyomo_mosvm.errors import InputError, MosvmWarning
 from pyomo_mosvm.files import writable_folder
 from pyomo_mosvm.job import Job, Stopwatch
 from pyomo_mosvm.lp.dependence import describe
 from pyomo_mosvm.lp.support import SupportLP
-from pyomo_mosvm.polish import conclude
 from pyomo_mosvm.progress import Observer, Progress, ignore
 from pyomo_mosvm.results.front import DataRecord, Front
+from pyomo_mosvm.results.point import Point
 from pyomo_mosvm.results.status import Status, weakest
 from pyomo_mosvm.settings import Settings, make_settings
 
@@ -39,7 +39,7 @@ def compute_front(
     progress: bool | Callable[[Progress], None] = False,
     **options: Any,
 ) -> Front:
-    """The Pareto front of error against number of features.
+    """The Pareto front of error against complexity, which by default is the number of features.
 
     Args:
         X: An array, a DataFrame, the path of a CSV file, or a built-in name.
@@ -51,17 +51,55 @@ def compute_front(
         resume: Go on from the checkpoint in `out`.
         progress: True to print progress on standard error, or a function that is given each `Progress`.
         options: As on the command line: `model`, `engine`, `max_features`, `include`, `exclude`, `groups`,
-            `class_weight`, `l1`, `scale`, `solver`, `solver_options`, `big_m`, `time_limit`, `jobs`, `certify`.
+            `class_weight`, `l1`, `scale`, `solver`, `solver_options`, `big_m`, `time_limit`, `jobs`, `certify`,
+            `error`, `sigma`, `points`, `epsilon`, `method`, `local`.
 
     At the time limit or on Ctrl-C it returns what it has found, with true bounds, and `stopped` says so.
 
     Raises:
         InputError: If the data or an option cannot be used.
     """
-    settings = make_settings(**options)
+    if options.get("C") is not None:
+        raise InputError("A front has no C. Leave it out, or call fit.")
+    reading = {"label": label, "positive": positive, "sample_weight": sample_weight}
+    return _compute(X, y, make_settings(**options), reading, out, resume, progress)
+
+
+def fit(
+    X: Any,
+    y: Any = None,
+    *,
+    C: float = 10.0,
+    label: str | None = None,
+    positive: Any = None,
+    sample_weight: Any = None,
+    out: str | os.PathLike[str] | None = None,
+    progress: bool | Callable[[Progress], None] = False,
+    **options: Any,
+) -> Point:
+    """The classifier with the least C·error + complexity; of several, one with the least ‖w‖₁.
+
+    The other arguments are those of `compute_front`, without the ones that choose limits or a method.
+    """
+    settings = make_settings(C=C, **options)
+    if settings.C is None:
+        raise InputError("A fit needs a C. Give a positive number.")
+    reading = {"label": label, "positive": positive, "sample_weight": sample_weight}
+    return _compute(X, y, settings, reading, out, False, progress).points[0]
+
+
+def _compute(
+    X: Any,
+    y: Any,
+    settings: Settings,
+    reading: dict[str, Any],
+    out: str | os.PathLike[str] | None,
+    resume: bool,
+    progress: bool | Callable[[Progress], None],
+) -> Front:
     budget = Budget(settings.time_limit)
     choose_engine(settings, saved=out is not None, resume=resume)  # refuse bad options before a large file is read
-    problem = read_problem(X, y, settings, label=label, positive=positive, sample_weight=sample_weight)
+    problem = read_problem(X, y, settings, **reading)
     observe = progress if callable(progress) else _print_progress if progress else ignore
     folder = None if out is None else writable_folder(out)
     with budget.catching_interrupts():
@@ -69,7 +107,7 @@ def compute_front(
         if folder is not None:
             front.save(folder)
     for message in front.warnings:
-        warnings.warn(message, MosvmWarning, stacklevel=2)
+        warnings.warn(message, MosvmWarning, stacklevel=3)
     return front
 
 
@@ -85,23 +123,26 @@ def solve_front(
     out: Path | None = None,
     resume: bool = False,
 ) -> Front:
+    """The front; or, if the settings have a C, a front that holds only the fit."""
     engine = choose_engine(settings, saved=out is not None, resume=resume)
-    solve = load_engine(settings.model, engine)
+    solve = load_engine(settings, engine)
     stopwatch = Stopwatch()
     lp = SupportLP(problem)
     dependences = describe(lp.dependences, problem.data.columns) if not problem.l1 else []
     for message in dependences:
         observe(Progress(message, lasting=True))
-    findings = solve(Job(lp, settings, budget, observe, stopwatch, out, resume))
-    points, bounds = conclude(lp, findings)
+    found = solve(Job(lp, settings, budget, observe, stopwatch, out, resume))
+    points, bounds = found.points, found.bounds
     seconds = stopwatch.seconds
 
     status = weakest(bound.status for bound in bounds)
     stopped = budget.reason if budget.interrupted or status is Status.FEASIBLE else None
-    notes = [*problem.data.notices, *dependences, *findings.warnings]
+    notes = [*problem.data.notices, *dependences, *found.warnings]
     if stopped is not None and status is Status.FEASIBLE:
         cause = "Interrupted" if stopped == "interrupted" else "Stopped at the time limit"
         notes.append(f"{cause}: the points are the best found so far, and the lower bounds are true.")
+    if settings.local:
+        notes.append("--local proves nothing: better points may exist. Leave it out to solve the MILP.")
     return Front(
         model=settings.model,
         engine=engine,
@@ -111,13 +152,15 @@ def solve_front(
         classes=problem.data.classes,
         points=points,
         bounds=bounds,
-        big_m=findings.big_m,
+        complexity_name=find_model(settings).complexity_name,
+        gap=found.gap,
+        big_m=found.big_m,
         cut_off=any(bound.cut_off for bound in bounds),
         warnings=notes,
         seconds=seconds,
         settings=settings,
         data=_data_record(problem),
-        versions=_versions(findings.solver),
+        versions=_versions(found.solver),
     )
 
 
@@ -138,7 +181,7 @@ def _data_record(problem: Problem) -> DataRecord:
 
 @cache
 def _versions(solver: str | None) -> dict[str, str]:
-    packages = filter(None, ("numpy", "pyomo", "highspy", solver))
+    packages = filter(None, ("numpy", "pyomo", "highspy", "clarabel", solver))
     ours = {"pyomo-mosvm": __version__, "python": platform.python_version()}
     return ours | {package: metadata.version(package) for package in packages}
 

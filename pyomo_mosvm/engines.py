@@ -1,27 +1,67 @@
-"""Which engine solves which model."""
+"""Which engine solves which model, and which options each model takes."""
 
 from collections.abc import Callable
 from importlib import import_module
+from typing import NamedTuple
 
 from pyomo_mosvm.errors import InputError, unknown
 from pyomo_mosvm.job import Job
 from pyomo_mosvm.pareto.backends import find_backend
-from pyomo_mosvm.polish import Findings
+from pyomo_mosvm.polish import Findings, conclude
+from pyomo_mosvm.results.conclusion import Conclusion
 from pyomo_mosvm.settings import Settings, flag
 
-_ENGINES = {"l0": {"tree": "pyomo_mosvm.subsets.engine", "milp": "pyomo_mosvm.milp.l0"}}
-"""For each model, the modules that can `solve` it. They are imported on demand, since each takes a while to load."""
 
-_MILP_OPTIONS = ("solver", "solver_options", "big_m")
+class Model(NamedTuple):
+    complexity_name: str
+    engines: dict[str, str]
+    """The modules that can `solve` it, imported on demand. The one for "milp" also has `fit`."""
+    methods: tuple[str, ...]
+    options: set[str]
+    """Those that it takes, of the options that some model does not."""
+
+
+_SIZES = {"max_features", "include", "groups", "big_m"}
+_LIMITS = {"points", "epsilon", "l1"}
+_SWEEPS = ("augmecon2", "epsilon")
+_MODELS = {
+    ("l0", "hinge"): Model(
+        "Number of features", {"tree": "subsets.engine", "milp": "milp.l0"}, _SWEEPS, {*_SIZES, "l1"}
+    ),
+    ("l0", "count"): Model("Number of features", {"milp": "milp.count"}, _SWEEPS, _SIZES),
+    ("l1", "hinge"): Model("‖w‖₁", {"milp": "milp.l1"}, ("dichotomic", *_SWEEPS), _LIMITS),
+    ("l2", "hinge"): Model("‖w‖₂²", {"milp": "milp.l2"}, ("dichotomic", "epsilon"), _LIMITS),
+    ("svm0", "hinge"): Model("Σ min(1, σ|w|)", {"milp": "milp.svm0"}, _SWEEPS, {*_LIMITS, "big_m", "local", "sigma"}),
+    ("bm", "hinge"): Model("−Σ k-norms / ‖w‖₁", {"milp": "milp.bm"}, ("epsilon",), {*_LIMITS, "big_m", "local"}),
+}
+"""By `--model` and `--error`."""
+
+_MILP_OPTIONS = ("solver", "solver_options", "big_m", "method", "local")
+_CLASHES = {
+    ("points", "epsilon"): "both choose the limits",
+    ("local", "method"): "a local method has no driver",
+    ("local", "big_m"): "a local method assumes no M",
+    **{("C", name): "a fit is one point, not a front" for name in ("points", "epsilon", "method", "certify")},
+}
+
+
+def find_model(settings: Settings) -> Model:
+    names = dict.fromkeys(name for name, _ in _MODELS)
+    if settings.model not in names:
+        raise unknown("model", settings.model, names)
+    if (settings.model, settings.error) not in _MODELS:
+        takers = ", ".join(name for name, error in _MODELS if error == settings.error)
+        raise InputError(f"--error {settings.error} is for --model {takers}, not {settings.model}. Leave one out.")
+    return _MODELS[settings.model, settings.error]
 
 
 def choose_engine(settings: Settings, *, saved: bool = True, resume: bool = False) -> str:
     """The engine for these settings, or the reason why they do not go together. `saved` says that there is a RUN."""
-    if settings.model not in _ENGINES:
-        raise unknown("model", settings.model, _ENGINES)
-    needs_milp = [flag(name) for name in _MILP_OPTIONS if getattr(settings, name)]
-    if "tree" not in _ENGINES[settings.model]:
-        needs_milp.insert(0, f"--model {settings.model}")
+    model = find_model(settings)
+    _check_options(settings, model)
+    needs_milp = [flag(name) for name in _MILP_OPTIONS if settings.given(name)]
+    if "tree" not in model.engines:
+        needs_milp.insert(0, _spelt(settings.model, settings.error))
     if settings.engine == "milp":
         needs_milp.insert(0, "--engine milp")
     needs_tree = {"--certify": settings.certify, "--resume": resume, "--engine tree": settings.engine == "tree"}
@@ -38,6 +78,38 @@ def choose_engine(settings: Settings, *, saved: bool = True, resume: bool = Fals
     return "milp"
 
 
-def load_engine(model: str, engine: str) -> Callable[[Job], Findings]:
-    solve: Callable[[Job], Findings] = import_module(_ENGINES[model][engine]).solve
-    return solve
+def load_engine(settings: Settings, engine: str) -> Callable[[Job], Conclusion]:
+    """What computes the front, or the fit if the settings have a C."""
+    model, C = find_model(settings), settings.C
+    solve = import_module(f"pyomo_mosvm.{model.engines[engine]}").solve
+
+    def front(job: Job) -> Conclusion:
+        found: Findings | Conclusion = solve(job)
+        if isinstance(found, Conclusion):
+            return found
+        return Conclusion(*conclude(job.lp, found), found.warnings, found.big_m, found.solver)
+
+    if C is None:
+        return front
+    fit = import_module(f"pyomo_mosvm.{model.engines['milp']}").fit
+    # Where the complexity is a size, a fit is the best point of the front, whichever engine computes that.
+    return lambda job: fit(job, C, front) if "max_features" in model.options else fit(job, C)
+
+
+def _spelt(model: str, error: str) -> str:
+    return f"--model {model}" if error == "hinge" else f"--error {error}"
+
+
+def _check_options(settings: Settings, model: Model) -> None:
+    chosen = _spelt(settings.model, settings.error)
+    for name in sorted({name for other in _MODELS.values() for name in other.options} - model.options):
+        if settings.given(name):
+            takers = ", ".join(_spelt(*key) for key, other in _MODELS.items() if name in other.options)
+            raise InputError(f"{flag(name)} does not apply to {chosen}. Leave it out, or use one of: {takers}.")
+    for (one, other), reason in _CLASHES.items():
+        if settings.given(one) and settings.given(other):
+            raise InputError(f"{flag(one)} and {flag(other)} do not go together: {reason}. Leave one out.")
+    if settings.method not in (None, *model.methods):
+        raise InputError(f"--method {settings.method} cannot solve {chosen}. Choose {' or '.join(model.methods)}.")
+    if settings.method == "dichotomic" and settings.epsilon:
+        raise InputError("--method dichotomic chooses its own limits. Leave it out, or leave out --epsilon.")

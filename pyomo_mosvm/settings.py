@@ -19,6 +19,11 @@ def _text_keys(value: Any) -> Any:
     return {str(key): item for key, item in value.items()} if isinstance(value, Mapping) else value
 
 
+def _limits(value: Any) -> Any:
+    """One number or several."""
+    return [value] if isinstance(value, str) or not isinstance(value, Iterable) else list(value)
+
+
 Names = Annotated[tuple[str, ...], BeforeValidator(_names)]
 Weight = Annotated[float, Field(gt=0, le=1e15)]
 
@@ -43,9 +48,23 @@ class Settings(BaseModel):
     time_limit: float | None = Field(None, ge=0)
     jobs: int | None = Field(None, ge=1, le=1024)
     certify: bool = False
+    error: Literal["hinge", "count"] = "hinge"
+    sigma: float | None = Field(None, ge=1e-6, le=1e6)
+    points: int | None = Field(None, ge=2, le=10_000)
+    epsilon: Annotated[tuple[Annotated[float, Field(ge=-1e30, le=1e30)], ...], BeforeValidator(_limits)] = ()
+    method: Literal["augmecon2", "epsilon", "dichotomic"] | None = None
+    local: bool = False
+    C: float | None = Field(None, ge=1e-9, le=1e9)
+    """Set for a single-objective fit, and for that alone."""
+
+    def given(self, name: str) -> bool:
+        """Whether the option differs from its default."""
+        return bool(getattr(self, name) != Settings.model_fields[name].default)
 
 
 def flag(name: str) -> str:
+    if len(name) == 1:
+        return f"-{name}"
     return "--" + {"groups": "group", "solver_options": "solver-option"}.get(name, name).replace("_", "-")
 
 

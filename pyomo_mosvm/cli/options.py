@@ -30,7 +30,16 @@ Group = Annotated[
     list[str] | None, option("Data", "--group", "NAME=A,B", "Columns that count as one feature. Repeatable.")
 ]
 
-Model = Annotated[str | None, option("Problem", "--model", "NAME", "The complexity: l0 (default) counts features.")]
+Model = Annotated[
+    str | None, option("Problem", "--model", "NAME", "The complexity: l0 (default, counts features), l1, l2, svm0, bm.")
+]
+Error = Annotated[str | None, option("Problem", "--error", "NAME", "hinge (default), or count: misclassified rows.")]
+Sigma = Annotated[float | None, option("Problem", "--sigma", "S", "svm0 counts min(1, S·|w|) a weight. Default: 1.")]
+Tradeoff = Annotated[float, option("Problem", "-C", "C", "What the error is multiplied by. Default: 10.")]
+Points = Annotated[int | None, option("Problem", "--points", "N", "An even grid of N limits on the complexity.")]
+Epsilon = Annotated[
+    list[float] | None, option("Problem", "--epsilon", "LIMIT", "Solve just this limit on the complexity. Repeatable.")
+]
 MaxFeatures = Annotated[int | None, option("Problem", "--max-features", "K", "Stop the front at K features.")]
 ClassWeight = Annotated[
     str | None, option("Problem", "--class-weight", "WEIGHTS", "'balanced', or CLASS=WEIGHT,CLASS=WEIGHT.")
@@ -43,6 +52,10 @@ Scale = Annotated[
 Engine = Annotated[
     str | None, option("Solving", "--engine", "NAME", "auto (default), tree (subset search) or milp (Pyomo).")
 ]
+Method = Annotated[
+    str | None, option("Solving", "--method", "NAME", "augmecon2, epsilon or dichotomic. Default: by the model.")
+]
+Local = Annotated[bool, option("Solving", "--local", None, "For svm0 and bm: only the local method, without proof.")]
 Solver = Annotated[str | None, option("Solving", "--solver", "NAME", "MILP solver: highs (default), scip or gurobi.")]
 SolverOption = Annotated[
     list[str] | None, option("Solving", "--solver-option", "NAME=VALUE", "Passed to the MILP solver. Repeatable.")
@@ -57,6 +70,15 @@ Out = Annotated[Path | None, option("Output", "--out", "RUN", "Save front.json, 
 Certify = Annotated[bool, option("Output", "--certify", None, "Write a certificate into RUN, for `mosvm verify`.")]
 Resume = Annotated[bool, option("Output", "--resume", None, "Go on from the checkpoint in RUN.")]
 Json = Annotated[bool, option("Output", "--json", None, "Print the result as JSON, and nothing else.")]
+
+
+def parsed(options: dict[str, Any]) -> dict[str, Any]:
+    """A command's options as keywords for `make_settings`."""
+    settings = dict(options)
+    settings["groups"] = groups(settings.pop("group"))
+    settings["solver_options"] = solver_options(settings.pop("solver_option"))
+    settings["class_weight"] = class_weight(settings["class_weight"])
+    return settings | {name: names(settings[name]) for name in ("include", "exclude")}
 
 
 def names(lists: list[str] | None) -> list[str]:

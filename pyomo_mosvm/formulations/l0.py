@@ -9,20 +9,16 @@ from typing import Any
 
 import pyomo.environ as pyo
 
-from pyomo_mosvm.formulations.hinge import hinge_model
-
-DEFAULT_BIG_M = 1000.0
+from pyomo_mosvm.formulations.hinge import add_weight_bounds, hinge_model
 
 
-def l0_model() -> Any:
+def l0_model(name: str = "l0") -> Any:
     """An AbstractModel with the expressions `error` and `complexity`. Each column is its own feature by default."""
-    m = hinge_model("l0")
+    m = hinge_model(name)
     m.feature = pyo.Param(m.COLUMNS, domain=pyo.Any, default=lambda m, j: j)
     m.FEATURES = pyo.Set(initialize=lambda m: list(dict.fromkeys(m.feature[j] for j in m.COLUMNS)))
     m.FORCED = pyo.Set(within=m.FEATURES, initialize=[])
-    m.big_m = pyo.Param(domain=pyo.PositiveReals, default=DEFAULT_BIG_M)
-    m.lower = pyo.Param(m.COLUMNS, domain=pyo.NonPositiveReals, default=lambda m, j: -m.big_m.value)
-    m.upper = pyo.Param(m.COLUMNS, domain=pyo.NonNegativeReals, default=lambda m, j: m.big_m.value)
+    add_weight_bounds(m)
 
     m.z = pyo.Var(m.FEATURES, domain=pyo.Binary, bounds=lambda m, f: (int(f in m.FORCED), 1))
 

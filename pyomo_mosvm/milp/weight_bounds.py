@@ -10,8 +10,7 @@ import pyomo.environ as pyo
 
 from pyomo_mosvm.data.dataset import Floats
 from pyomo_mosvm.errors import listing
-from pyomo_mosvm.formulations.hinge import hinge_model
-from pyomo_mosvm.formulations.l0 import DEFAULT_BIG_M
+from pyomo_mosvm.formulations.hinge import DEFAULT_BIG_M, hinge_model
 from pyomo_mosvm.milp.instance import Standardised
 from pyomo_mosvm.pareto.solver import Solver, Termination
 
@@ -30,6 +29,9 @@ class WeightBounds(NamedTuple):
     big_m: float | None = None
     """The M that is assumed, or None if the bounds are proven."""
     why_unproven: str | None = None
+
+    def as_data(self, data: Standardised) -> dict[str, dict[int, float]]:
+        return {"lower": data.by_column(self.lower), "upper": data.by_column(self.upper)}
 
 
 def weight_bounds(

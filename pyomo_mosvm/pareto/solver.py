@@ -5,7 +5,7 @@ import logging
 import math
 import threading
 import time
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from enum import StrEnum
 from typing import Any, NamedTuple
@@ -14,7 +14,7 @@ import pyomo.environ as pyo
 from pyomo.common.tee import capture_output
 from pyomo.contrib.solver.common.factory import SolverFactory
 from pyomo.contrib.solver.common.results import SolutionStatus, TerminationCondition
-from pyomo.contrib.solver.common.util import IncompatibleModelError
+from pyomo.contrib.solver.common.util import IncompatibleModelError, NoDualsError
 from pyomo.gdp import Disjunct, Disjunction
 
 from pyomo_mosvm.budget import Budget
@@ -86,6 +86,7 @@ class Solver:
         self.solves = 0
         self._interface = SolverFactory(self.backend.interface)
         self._model: Any = None
+        self._loader: Any = None
 
     def solve(self, model: Any, seconds: float = math.inf) -> Outcome:
         """Solve for at most `seconds`, and load the solution if there is one."""
@@ -96,6 +97,7 @@ class Solver:
             results = self._run(model, seconds)
             self.solves += 1
             found = results.solution_status in (SolutionStatus.optimal, SolutionStatus.feasible)
+            self._loader = results.solution_loader if found else None
             if found:
                 results.solution_loader.load_vars()
         if results.termination_condition == TerminationCondition.interrupted:
@@ -107,6 +109,16 @@ class Solver:
         if termination not in (Termination.OPTIMAL, Termination.STOPPED) or bound is None or not abs(bound) < 1e19:
             bound = None
         return Outcome(termination, results.incumbent_objective if found else None, bound, time.perf_counter() - start)
+
+    def duals(self, constraints: Sequence[Any]) -> list[float] | None:
+        """The multipliers of these constraints in the last solution, if the solver has any."""
+        if self._loader is None:
+            return None
+        try:
+            duals = self._loader.get_duals(constraints)
+        except (NoDualsError, NotImplementedError):
+            return None
+        return [duals[constraint] for constraint in constraints]
 
     @property
     def _native(self) -> Any:

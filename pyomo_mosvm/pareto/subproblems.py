@@ -10,6 +10,7 @@ import pyomo.environ as pyo
 from pyomo.common.modeling import unique_component_name
 from pyomo.repn import generate_standard_repn
 
+from pyomo_mosvm.errors import InputError
 from pyomo_mosvm.pareto.solver import Outcome, Solver
 
 Pair = tuple[float, float]
@@ -30,7 +31,8 @@ class Subproblems:
     """Both objectives are expressions to minimise; negate one to maximise it.
 
     `before` is told the limits ahead of each solve, and may set a warm start. `after` sees each step while the model
-    still holds its solution.
+    still holds its solution. If the second objective is not linear, `within` turns a limit on it into a constraint
+    that is; that objective can then be limited, but not minimised.
     """
 
     def __init__(
@@ -40,9 +42,10 @@ class Subproblems:
         solver: Solver,
         before: Callable[[Pair], None] = lambda limits: None,
         after: Callable[[Step], None] = lambda step: None,
+        within: Callable[[Any], Any] | None = None,
     ) -> None:
         self.model, self.objectives, self.solver = model, objectives, solver
-        self.before, self.after = before, after
+        self.before, self.after, self.within = before, after, within
         self.steps: list[Step] = []
 
     @contextmanager
@@ -58,7 +61,10 @@ class Subproblems:
             block.weight = pyo.Param([0, 1], mutable=True, initialize=1.0)
             block.limit = pyo.Param([0, 1], mutable=True, initialize=0.0)
             block.within = pyo.Constraint([0, 1], rule=lambda _, k: self.objectives[k] <= block.limit[k])
-            block.objective = pyo.Objective(expr=sum(block.weight[k] * self.objectives[k] for k in (0, 1)))
+            if self.within is not None:
+                block.within[1] = self.within(block.limit[1])
+            minimised = (0, 1) if self.within is None else (0,)
+            block.objective = pyo.Objective(expr=sum(block.weight[k] * self.objectives[k] for k in minimised))
             yield
         finally:
             self.model.del_component(block)
@@ -68,6 +74,8 @@ class Subproblems:
                 variable.set_value(value, skip_validation=True)
 
     def solve(self, weights: Pair, limits: Pair = NO_LIMITS, seconds: float = math.inf) -> Step:
+        if weights[1] and self.within is not None:
+            raise InputError("The second objective is not linear, so it can only be limited. Give the limits.")
         for k in (0, 1):
             self._block.weight[k] = weights[k]
             if math.isinf(limits[k]):

@@ -13,6 +13,10 @@ BLUE, ORANGE, GREY = "#0b5fa5", "#d9730d", "#555555"
 def png(draw: Callable[[Axes], object]) -> bytes:
     figure = Figure(figsize=(8, 5), layout="constrained")
     draw(figure.add_subplot())
+    return figure_png(figure)
+
+
+def figure_png(figure: Figure) -> bytes:
     content = io.BytesIO()
     with warnings.catch_warnings():
         warnings.filterwarnings("ignore", "Glyph .* missing")  # a name in a script that the font lacks
@@ -23,3 +27,14 @@ def png(draw: Callable[[Axes], object]) -> bytes:
 def shortened(text: str, width: int) -> str:
     text = "".join(character if character.isprintable() else " " for character in text)
     return text if len(text) <= width else text[: width - 1] + "…"
+
+
+def label_axes(ax: Axes, title: str, across: str, up: str) -> None:
+    ax.set_title(shortened(title, 80), parse_math=False, loc="left")
+    ax.set_xlabel(shortened(across, 60), parse_math=False)
+    ax.set_ylabel(shortened(up, 60), parse_math=False)
+    ax.margins(x=0.04, y=0.08)
+    ax.grid(alpha=0.2)
+    ax.spines[["top", "right"]].set_visible(False)
+    for text in ax.legend(frameon=False, loc="upper right").get_texts():
+        text.set_parse_math(False)

@@ -1,5 +1,6 @@
-"""Error against number of features."""
+"""A front in its own objectives. Points are (complexity, error, is proven), and bounds are (limit, lower, upper)."""
 
+import math
 from collections.abc import Sequence
 
 from matplotlib.axes import Axes
@@ -10,31 +11,19 @@ from pyomo_mosvm.tolerance import beats
 
 _MOST_LABELS = 5
 
+Points = Sequence[tuple[float, float, bool]]
+Bounds = Sequence[tuple[float, float, float]]
 
-def draw_front(
-    ax: Axes,
-    *,
-    points: Sequence[tuple[float, float, bool]],
-    supports: Sequence[Sequence[str]],
-    bounds: Sequence[tuple[float, float, float]],
-    title: str,
-    error_name: str,
-) -> None:
-    """`points` are (size, error, is proven), and `bounds` are (limit, lower, upper)."""
+
+def draw_sizes(ax: Axes, points: Points, supports: Sequence[Sequence[str]], bounds: Bounds) -> None:
     last = max([points[-1][0], *(limit for limit, lower, upper in bounds if beats(lower, upper))])
     bounds = [bound for bound in bounds if bound[0] <= 2 * last + 20]  # a long flat tail says nothing more
-    limits, _, uppers = zip(*bounds, strict=True)
-    ax.hlines(uppers, limits, [*limits[1:], limits[-1]], color=BLUE, linewidth=1, alpha=0.5)
-    if gaps := [bound for bound in bounds if beats(bound[1], bound[2])]:
-        sizes, lowers, tops = zip(*gaps, strict=True)
-        ax.vlines(sizes, lowers, tops, color=ORANGE, linewidth=5, alpha=0.3, label="where the least error may lie")
-    for proven, face, label in ((True, BLUE, "optimal"), (False, "white", "best found")):
-        if chosen := [point[:2] for point in points if point[2] == proven]:
-            ax.plot(*zip(*chosen, strict=True), "o", color=BLUE, markerfacecolor=face, label=label, zorder=3)
+    _draw_steps(ax, bounds)
+    _draw_findings(ax, points, bounds)
 
     previous: Sequence[str] = ()
     for (size, error, _), support in list(zip(points, supports, strict=True))[:_MOST_LABELS]:
-        if support and len(limits) <= 40:
+        if support and len(bounds) <= 40:
             nested = bool(previous) and set(previous) <= set(support)
             text = "+ " * nested + ", ".join(name for name in support if not nested or name not in previous)
             ax.annotate(
@@ -50,10 +39,31 @@ def draw_front(
             )
         previous = support
 
-    ax.set_title(shortened(title, 80), parse_math=False, loc="left")
-    ax.set(xlabel="Number of features", ylabel=error_name)
     ax.xaxis.set_major_locator(MaxNLocator(integer=True, min_n_ticks=1))
-    ax.margins(x=0.04, y=0.08)
-    ax.grid(alpha=0.2)
-    ax.spines[["top", "right"]].set_visible(False)
-    ax.legend(frameon=False, loc="upper right")
+
+
+def draw_curve(ax: Axes, points: Points, bounds: Bounds, *, convex: bool) -> None:
+    """Only a convex front gets a line through its points. Any other may jump, so it gets what each limit achieves."""
+    _draw_findings(ax, points, bounds, 6 if len(bounds) < 30 else 3)
+    if convex:
+        ax.plot(*zip(*(point[:2] for point in points), strict=True), color=BLUE, linewidth=1, alpha=0.5)
+    else:
+        _draw_steps(ax, bounds)
+    inner = [point[0] for point in points if point[0] > 0]
+    if convex and len(inner) > 10 and inner[-1] > 30 * inner[len(inner) // 2]:  # most points would hide on the axis
+        ax.set_xscale("symlog", linthresh=10.0 ** math.floor(math.log10(inner[len(inner) // 20])))
+
+
+def _draw_steps(ax: Axes, bounds: Bounds) -> None:
+    limits, _, uppers = zip(*bounds, strict=True)
+    ax.hlines(uppers, limits, [*limits[1:], limits[-1]], color=BLUE, linewidth=1, alpha=0.5)
+
+
+def _draw_findings(ax: Axes, points: Points, bounds: Bounds, size: float = 6) -> None:
+    if gaps := [bound for bound in bounds if beats(bound[1], bound[2])]:
+        limits, lowers, tops = zip(*gaps, strict=True)
+        label = "where the least error may lie"
+        ax.vlines(limits, lowers, tops, color=ORANGE, linewidth=size - 1, alpha=0.3, label=label)
+    for proven, face, label in ((True, BLUE, "optimal"), (False, "white", "best found")):
+        if chosen := [point[:2] for point in points if point[2] == proven]:
+            ax.plot(*zip(*chosen, strict=True), "o", color=BLUE, mfc=face, markersize=size, label=label, zorder=3)

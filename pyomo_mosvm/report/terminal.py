@@ -39,13 +39,13 @@ def print_front(front: Front) -> None:
     if not console.is_terminal:
         console.width = 10_000  # one line a point, for grep
     table = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, collapse_padding=True)
-    for heading in ("k", "error", "lower bound", "wrong"):
+    for heading in ("k" if front.is_discrete else "complexity", "error", "lower bound", "wrong"):
         table.add_column(heading, justify="right", no_wrap=True)
     table.add_column("status", no_wrap=True)
     table.add_column("features", overflow="fold")
     for point in front.points:
         table.add_row(
-            f"{point.complexity:g}",
+            f"{point.complexity:.7g}",
             _number(point.error),
             _number(point.lower_bound),
             str(point.misclassified),
@@ -56,13 +56,34 @@ def print_front(front: Front) -> None:
         console.print(table)
     print("\n".join(line.rstrip() for line in captured.get().splitlines()), end="\n\n")
 
+    if front.settings.C is not None:
+        _print_fit(front)
+    elif front.is_discrete:
+        _print_idle_sizes(front)
+    else:
+        unproven = sum(bound.status is not Status.OPTIMAL for bound in front.bounds)
+        print(f"Complexity: {front.complexity_name}. Limits: {len(front.bounds)}, of which {unproven} are not proven.")
+    if front.gap is not None:
+        print(f"Between these points, the least error lies at most {front.gap:.3g} below the line through them.")
+    verdict = _VERDICTS[front.status].replace("every limit", "every limit" if front.settings.C is None else "it")
+    print(f"Status: {front.status} ({verdict}). Engine {front.engine}, {front.seconds:.2f} s.")
+
+
+def _print_fit(front: Front) -> None:
+    point = front.points[0]
+    for name, weight in point.weights.items():
+        print(f"w[{plain(name)}] = {weight:.7g}")
+    print(f"intercept = {point.intercept:.7g}\n")
+    print(f"Objective at C = {front.settings.C:g}: {point.objective:.9g} (at least {point.objective_bound:.9g}).")
+
+
+def _print_idle_sizes(front: Front) -> None:
     taken = {point.complexity for point in front.points}
     idle = [bound for bound in front.bounds if bound.limit not in taken]
     if proven := [bound for bound in idle if bound.status is Status.OPTIMAL]:
         print(f"No point at k = {_ranges(proven)}: fewer features do as well.")
     if unproven := [bound for bound in idle if bound.status is not Status.OPTIMAL]:
         print(f"No point found at k = {_ranges(unproven)}, but one may exist.")
-    print(f"Status: {front.status} ({_VERDICTS[front.status]}). Engine {front.engine}, {front.seconds:.2f} s.")
 
 
 def _number(value: float) -> str:

@@ -52,6 +52,9 @@ class Front(Record):
     classes: tuple[Label, Label]
     points: list[Point] = Field(min_length=1)
     bounds: list[Bound] = Field(min_length=1)
+    complexity_name: str = "Number of features"
+    gap: float | None = None
+    """For a convex front: no error between the first and last point lies more than this below the line through them."""
     big_m: float | None = None
     cut_off: bool = False
     warnings: list[str] = Field(default_factory=list)
@@ -70,6 +73,21 @@ class Front(Record):
     def __str__(self) -> str:
         table = self.to_frame()[["complexity", "error", "lower_bound", "misclassified", "status", "support"]]
         return f"{self!r}\n{table.to_string(index=False)}"
+
+    @property
+    def is_discrete(self) -> bool:
+        """Whether the complexity takes whole values only."""
+        return all(isinstance(bound.limit, int) for bound in self.bounds)
+
+    @property
+    def error_name(self) -> str:
+        weighted = self.data.weighted or self.data.class_weights != (1, 1)
+        name = "weighted " * weighted + {"hinge": "hinge error", "count": "misclassified rows"}[self.settings.error]
+        return name.capitalize() + " + ℓ₁ penalty" * bool(self.settings.l1)
+
+    def norm(self, point: Point) -> float:
+        """‖w‖₁ of the point's scaled weights."""
+        return sum(abs(weight) * self.data.scales[name] for name, weight in point.weights.items())
 
     def best(self, max_features: int | None = None) -> Point:
         """The point of least error among those with at most `max_features` features."""
@@ -95,23 +113,29 @@ class Front(Record):
     def to_json(self) -> str:
         return json.dumps(self.model_dump(mode="json"), indent=2, allow_nan=False)
 
+    def fit_json(self) -> str:
+        """The one point of a fit, with the result's provenance beside its own fields."""
+        whole = self.model_dump(mode="json", exclude={"bounds", "gap"})
+        point = whole.pop("points")[0]
+        return json.dumps(point | {key: whole[key] for key in whole if key not in point}, indent=2, allow_nan=False)
+
     def plot(self, ax: "Axes | None" = None) -> "Axes":
         """Draw the front, on `ax` or in a new pyplot figure."""
-        from pyomo_mosvm.plots.front import draw_front
+        from pyomo_mosvm.plots.canvas import label_axes
+        from pyomo_mosvm.plots.front import draw_curve, draw_sizes
 
         if ax is None:
             from matplotlib import pyplot
 
             ax = pyplot.figure(figsize=(8, 5), layout="constrained").add_subplot()
-        weighted = self.data.weighted or self.data.class_weights != (1, 1)
-        draw_front(
-            ax,
-            points=[(point.complexity, point.error, point.status is Status.OPTIMAL) for point in self.points],
-            supports=[point.support for point in self.points],
-            bounds=[(bound.limit, bound.lower, bound.upper) for bound in self.bounds],
-            title=f"{self.classes[1]} against {self.classes[0]}: {self.status.replace('_', ' ')}",
-            error_name=f"{'Weighted hinge' if weighted else 'Hinge'} error{' + ℓ₁ penalty' * bool(self.settings.l1)}",
-        )
+        points = [(point.complexity, point.error, point.status is Status.OPTIMAL) for point in self.points]
+        bounds = [(bound.limit, bound.lower, bound.upper) for bound in self.bounds]
+        if self.is_discrete:
+            draw_sizes(ax, points, [point.support for point in self.points], bounds)
+        else:
+            draw_curve(ax, points, bounds, convex=self.gap is not None)
+        title = f"{self.classes[1]} against {self.classes[0]}: {self.status.replace('_', ' ')}"
+        label_axes(ax, title, self.complexity_name, self.error_name)
         return ax
 
     def save(self, folder: str | os.PathLike[str]) -> None:

@@ -48,6 +48,10 @@ class Point(Record):
     lower_within_bound: float | None = None
     big_m: float | None = None
     cut_off: bool = False
+    objective: float | None = None
+    """C·error + complexity, for a single-objective fit. The status is then about this."""
+    objective_bound: float | None = None
+    """A lower bound on the least objective. It assumes no M."""
 
     _features: list[str] = PrivateAttr(default_factory=list)
     _classes: tuple[Label, Label] = PrivateAttr((-1, 1))

@@ -1,0 +1,13 @@
+"""SVM₀ as a MILP: minimise C·Σξᵢ + Σ min(1, σ|wⱼ|).
+
+    ξᵢ ≥ 1 − yᵢ(w·xᵢ + b),    ξᵢ ≥ 0
+
+Run: pyomo solve models/svm0.py instances/tp1.dat --solver=highs
+The data file may set `C` (default 10), `sigma` (default 1) and `big_m` (default 1000).
+"""
+
+from pyomo_mosvm.formulations.script import print_solution, with_single_objective
+from pyomo_mosvm.formulations.svm0 import svm0_model
+
+model = with_single_objective(svm0_model())
+pyomo_postprocess = print_solution

@@ -1,0 +1,34 @@
+"""`mosvm fit`."""
+
+from pyomo_mosvm.cli import options as o
+from pyomo_mosvm.cli.solving import solve_and_show
+
+
+def fit(
+    data: o.Data,
+    C: o.Tradeoff = 10.0,
+    label: o.Label = None,
+    positive: o.Positive = None,
+    sample_weight: o.SampleWeight = None,
+    include: o.Include = None,
+    exclude: o.Exclude = None,
+    group: o.Group = None,
+    model: o.Model = None,
+    error: o.Error = None,
+    sigma: o.Sigma = None,
+    max_features: o.MaxFeatures = None,
+    class_weight: o.ClassWeight = None,
+    l1: o.L1 = None,
+    scale: o.Scale = None,
+    engine: o.Engine = None,
+    local: o.Local = False,
+    solver: o.Solver = None,
+    solver_option: o.SolverOption = None,
+    big_m: o.BigM = None,
+    time_limit: o.TimeLimit = None,
+    jobs: o.Jobs = None,
+    out: o.Out = None,
+    json: o.Json = False,
+) -> None:
+    """Minimise C·error + complexity. Of the optima, give one with the least 1-norm."""
+    solve_and_show(**locals())

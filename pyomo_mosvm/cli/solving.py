@@ -1,0 +1,57 @@
+"""What `front` and `fit` share: read, solve with progress, print and save."""
+
+import time
+from pathlib import Path
+from typing import Any
+
+import typer
+
+from pyomo_mosvm.budget import Budget
+from pyomo_mosvm.cli import options as o
+
+
+def solve_and_show(
+    data: str,
+    label: str | None,
+    positive: str | None,
+    sample_weight: str | None,
+    out: Path | None,
+    json: bool,
+    resume: bool = False,
+    **options: Any,
+) -> None:
+    start = time.monotonic()
+    from pyomo_mosvm.api import read_problem, solve_front
+    from pyomo_mosvm.engines import choose_engine
+    from pyomo_mosvm.files import writable_folder
+    from pyomo_mosvm.report.live import LiveProgress
+    from pyomo_mosvm.report.terminal import describe_data, print_front
+    from pyomo_mosvm.settings import make_settings
+
+    settings = make_settings(**o.parsed(options))
+    budget = Budget(settings.time_limit, since=start)
+    choose_engine(settings, saved=out is not None, resume=resume)
+    problem = read_problem(data, None, settings, label=label, positive=positive, sample_weight=sample_weight)
+    if out is not None:
+        writable_folder(out)
+    live = LiveProgress()
+    with budget.catching_interrupts():
+        for message in (describe_data(problem), *problem.data.notices):
+            live.say(message)
+        try:
+            result = solve_front(problem, settings, budget, live, out, resume)
+        finally:
+            live.clear()
+        for message in result.warnings:
+            live.say(message)
+        try:
+            if json:
+                print(result.to_json() if settings.C is None else result.fit_json(), flush=True)
+            else:
+                print_front(result)
+        finally:
+            if out is not None:
+                result.save(out)
+                live.say(f"Saved front.json, front.csv and front.png in {out}.")
+    if budget.interrupted:
+        raise typer.Exit(130)

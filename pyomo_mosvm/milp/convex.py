@@ -1,0 +1,202 @@
+"""The convex fronts. Solvers only propose weights and multipliers: every bound is recomputed from those in `Cuts`."""
+
+import math
+from abc import ABC, abstractmethod
+from collections.abc import Callable
+from functools import cached_property
+from typing import Any, ClassVar
+
+import numpy as np
+from scipy.optimize import brentq
+
+from pyomo_mosvm.data.dataset import Floats
+from pyomo_mosvm.job import Job
+from pyomo_mosvm.lp.support import CLOSED
+from pyomo_mosvm.milp.duality import Cuts
+from pyomo_mosvm.milp.instance import Standardised
+from pyomo_mosvm.milp.limits import by_limit, even_limits, given_limits
+from pyomo_mosvm.milp.pool import Entry, Pool, is_within
+from pyomo_mosvm.pareto.dichotomic import chord_price, lower_hull, split_chords
+from pyomo_mosvm.pareto.solver import Solver
+from pyomo_mosvm.pareto.subproblems import Pair, Step, Subproblems
+from pyomo_mosvm.polish import Findings
+from pyomo_mosvm.progress import Progress
+from pyomo_mosvm.results.conclusion import Conclusion
+from pyomo_mosvm.tolerance import beats, tolerance
+
+_MOST_STEPS = 40
+
+
+class ConvexRun(ABC):
+    """The complexity is Σ|wⱼ|ᵖ. A price is what one unit of it costs in error, so it is 1/C."""
+
+    power: ClassVar[int]
+    formulation: ClassVar[Callable[[], Any]]
+    default_points: ClassVar[float]
+    """Where a dichotomic search stops."""
+    accuracy: ClassVar[float]
+    """The share of the tolerance that a duality gap may take."""
+
+    def __init__(self, job: Job) -> None:
+        self.job, self.settings, self.budget = job, job.settings, job.budget
+        self.given = given_limits(job.settings, 0.0)
+        self.data = Standardised(job.lp.problem)
+        self.solver = Solver(job.settings.solver, job.settings.solver_options, job.budget)
+        self.findings = Findings(solver=self.solver.backend.package)
+        self.pool = Pool(job.lp, self.measure)
+        everything = job.lp.solve(self.data.columns, job.budget)
+        self.floor = self.pool.add(everything.weights, everything.intercept).fit.error
+        self.cuts = Cuts(job.lp, self.data.columns, self.power, everything.lower)
+        self.cuts.add(job.lp.constant().alpha)
+        self.prices: dict[float, float] = {}
+        """The complexity that each price has led to."""
+
+    @abstractmethod
+    def propose(self, price: float) -> None:
+        """Minimise error + price·complexity by ever more careful means, until `is_solved`."""
+
+    @abstractmethod
+    def sweep(self, limits: list[float]) -> None:
+        """Solve what can be solved directly at these limits. The root search closes the rest."""
+
+    def measure(self, weights: Floats) -> float:
+        return float((np.abs(self.data.scaled(weights)) ** self.power).sum())
+
+    @cached_property
+    def problems(self) -> Subproblems:
+        instance = self.data.instantiate(type(self).formulation())
+        self.margins = list(instance.margin.values())
+        return Subproblems(instance, (instance.error, instance.complexity), self.solver, after=self._take)
+
+    def front(self) -> Conclusion:
+        settings = self.settings
+        adaptive = settings.method == "dichotomic" or not (settings.method or settings.points or self.given)
+        if self.budget.spent or not beats(self.floor, self.pool.entries[0].fit.error):
+            limits = self.given or [entry.complexity for entry in self._hull()]
+        elif adaptive:
+            limits = self._corners()
+        else:
+            limits = self._grid()
+
+        def concluded(limits: list[float]) -> Conclusion:
+            self.findings.lower = by_limit(limits, self.cuts.at_limit)
+            return self.pool.conclude(limits, self.findings)
+
+        conclusion = concluded(limits)
+        gap, where = self.cuts.widest_gap([(point.error, point.complexity) for point in conclusion.points])
+        every_corner = adaptive and math.isinf(settings.points or self.default_points)
+        if (every_corner or self.budget.spent) and not self.given and gap > 2 * tolerance(self.cuts.at_limit(where)):
+            self._blend(where)  # the front is unfinished, and its status must say so
+            conclusion = concluded(sorted({*limits, where}))
+        return conclusion._replace(gap=gap)
+
+    def fit(self, C: float) -> Conclusion:
+        if len(self.data.columns) and not self.budget.spent:
+            with self.problems.attached():
+                self.propose(1 / C)
+        self.findings.lower = {0: C * self.cuts.at_price(1 / C)}
+        self.break_ties(C)
+        return self.pool.conclude_fit(C, self.findings)
+
+    def break_ties(self, C: float) -> None:  # noqa: B027
+        """A strictly convex complexity has none."""
+
+    def is_solved(self, price: float) -> bool:
+        best = self._optimum(price)
+        gap = best.fit.error + price * best.complexity - self.cuts.at_price(price)
+        allowed = min(tolerance(best.fit.error), price * tolerance(best.objective(1 / price)))
+        return gap <= self.accuracy * allowed or self.budget.spent
+
+    def weights_for(self, price: float) -> Pair:
+        """The model's objective at this price, enlarged where solvers' absolute tolerances would swallow it."""
+        value = self._optimum(price).objective(1 / price) * price / self.data.error_unit
+        size = 1 / min(1.0, max(value, 1e-9))
+        return size, size * price / self.data.error_unit
+
+    def keep(self, duals: list[float] | None, weights: Pair) -> None:
+        """Take the solution that the model holds, and the multipliers of its margins."""
+        self.pool.add(*self.data.plane(self.problems.model, 1e-12))
+        if duals is not None and weights[0]:
+            self.cuts.add(np.array(duals) * self.data.error_unit / weights[0])
+
+    def _take(self, step: Step) -> None:
+        if step.values is not None:
+            self.keep(self.solver.duals(self.margins), step.weights)
+        self.job.observe(Progress(f"{len(self.problems.steps)} subproblems solved"))
+
+    def _optimum(self, price: float) -> Entry:
+        return self.pool.cheapest(1 / price, ties=False)
+
+    def _priced(self, price: float) -> Pair:
+        self.propose(price)
+        best = self._optimum(price)
+        self.prices[price] = best.complexity
+        return _pair(best)
+
+    def _top(self) -> Entry:
+        """The least complexity with the least error. Every price below some threshold leads to it."""
+        top = self.pool.best()
+        price = chord_price(_pair(self.pool.entries[0]), _pair(top)) if top.complexity else 1.0
+        for _ in range(_MOST_STEPS):
+            if self.budget.spent or self._priced(price)[0] <= self.floor + CLOSED * tolerance(self.floor):
+                break
+            price /= 10
+        return self.pool.best()
+
+    def _corners(self) -> list[float]:
+        with self.problems.attached():
+            ends = _pair(self.pool.entries[0]), _pair(self._top())
+            hull = split_chords(*ends, self._priced, self.budget, self.settings.points or self.default_points)
+        return [complexity for _, complexity in hull.points]
+
+    def _grid(self) -> list[float]:
+        with self.problems.attached():
+            top = self._top()
+        limits = self.given or even_limits(self.settings, 0.0, top.complexity)
+        if inner := [limit for limit in limits if 0 < limit < top.complexity]:
+            self.sweep(inner)
+        with self.problems.attached():
+            for limit in inner:
+                self._meet(limit)
+        return limits
+
+    def _meet(self, limit: float) -> None:
+        """A root search on the price, until a blend of the two points around the limit agrees with the bound."""
+        for step in range(_MOST_STEPS):
+            left, right = self._blend(limit)
+            error = self.pool.best(limit).fit.error
+            if right is None or self.budget.spent or error - self.cuts.at_limit(limit) <= tolerance(error) / 4:
+                return
+            price = chord_price(_pair(left), _pair(right))
+            if self.power > 1 and step % 3 < 2:
+                price = self._interpolated_price(limit) or price
+            if price in self.prices:
+                return
+            self._priced(price)
+
+    def _interpolated_price(self, limit: float) -> float | None:
+        """On a smooth front this converges much faster than the chord's slope."""
+        known = sorted((math.sqrt(complexity), -math.log(price)) for price, complexity in self.prices.items())
+        price = math.exp(-np.interp(math.sqrt(limit), *zip(*known, strict=True)))
+        return None if any(math.isclose(price, tried) for tried in self.prices) else price
+
+    def _hull(self) -> list[Entry]:
+        entries = self.pool.entries
+        return [entries[i] for i in lower_hull([_pair(entry) for entry in entries])]
+
+    def _blend(self, limit: float) -> tuple[Entry, Entry | None]:
+        """Add the mix of the two points around the limit that just meets it, and return those two."""
+        hull = self._hull()
+        left = [entry for entry in hull if entry.complexity <= limit][-1]
+        right = next((entry for entry in hull if entry.complexity > limit), None)
+        if right is not None and not is_within(limit, left.complexity):
+            one, other = left.fit, right.fit
+            step = other.weights - one.weights
+            if self.measure(one.weights + step) > limit:
+                share = brentq(lambda t: self.measure(one.weights + t * step) - limit, 0, 1, xtol=1e-300, disp=False)
+                self.pool.add(one.weights + share * step, one.intercept + share * (other.intercept - one.intercept))
+        return left, right
+
+
+def _pair(entry: Entry) -> Pair:
+    return entry.fit.error, entry.complexity

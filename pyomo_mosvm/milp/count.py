@@ -1,0 +1,122 @@
+"""Misclassified rows against features. Nothing bounds the weights here, so the solver's bounds always assume an M."""
+
+from collections.abc import Callable, Iterable
+from dataclasses import replace
+
+import numpy as np
+
+from pyomo_mosvm.budget import Budget
+from pyomo_mosvm.data.dataset import Floats
+from pyomo_mosvm.formulations.count import count_model
+from pyomo_mosvm.formulations.hinge import DEFAULT_BIG_M
+from pyomo_mosvm.job import Job
+from pyomo_mosvm.lp.support import Optimum, SupportLP
+from pyomo_mosvm.milp.instance import NOISE
+from pyomo_mosvm.milp.l0 import SelectionRun
+from pyomo_mosvm.milp.sized_fit import fit_by_front, size_pool
+from pyomo_mosvm.milp.thresholds import best_step, descend
+from pyomo_mosvm.milp.weight_bounds import WeightBounds
+from pyomo_mosvm.pareto.subproblems import Pair
+from pyomo_mosvm.polish import checked_fit, conclude
+from pyomo_mosvm.results.conclusion import Conclusion
+
+
+def solve(job: Job) -> Conclusion:
+    run = _Run(job)
+    findings = run.findings_at_the_end()
+    return Conclusion(*conclude(run.counter, findings), findings.warnings, findings.big_m, findings.solver)
+
+
+def fit(job: Job, C: float, front: Callable[[Job], Conclusion]) -> Conclusion:
+    return fit_by_front(job, C, front, size_pool(_Counter(job.lp.problem)), 0.0, count_model())
+
+
+class _Counter(SupportLP):
+    """For the final check: the error is the cost of the misclassified rows. It is not for solving."""
+
+    def constant(self) -> Optimum:
+        hinge = super().constant()
+        return hinge._replace(error=hinge.error / 2, lower=hinge.lower / 2)
+
+    def error(self, weights: Floats, intercept: float, shortfalls: Floats | None = None) -> float:
+        shortfalls = self.shortfalls(weights, intercept) if shortfalls is None else shortfalls
+        return float(self.problem.cost @ np.where(self.problem.data.y > 0, shortfalls >= 1, shortfalls > 1))
+
+
+class _Run(SelectionRun):
+    formulation = count_model
+    remedy = "Raise --big-m."
+
+    def __init__(self, job: Job) -> None:
+        super().__init__(job)
+        self.counter = _Counter(self.problem)
+        self.y = self.problem.data.y
+        self.z = self.y[:, None] * np.c_[np.ones(len(self.y)), self.data.x]
+
+    def start(self) -> None:
+        """The hinge's stepwise supports make the starts, but its bounds say nothing about a count."""
+        super().start()
+        self.findings.lower = dict.fromkeys(self.problem.sizes, 0.0)
+        if not len(self.problem.columns_of(self.problem.forced)):
+            self.findings.lower[len(self.problem.forced)] = self.counter.constant().lower
+        if 1 in self.problem.sizes:
+            self._single_features()
+        if not len(self.data.columns):
+            self.findings.lower = dict.fromkeys(self.problem.sizes, self.counter.constant().lower)
+
+    def bounds(self, error: float) -> WeightBounds:
+        given = self.settings.big_m
+        reach = given / self.data.weight_units if given else np.full(len(self.data.columns), DEFAULT_BIG_M)
+        return WeightBounds(-reach, reach, given or DEFAULT_BIG_M, "a count of errors puts no bound on the weights")
+
+    def warm(self, limits: Pair) -> None:
+        super().warm(limits)
+        best = self.best(round(limits[1]))
+        short = self.lp.shortfalls(best.weights, best.intercept) >= 1
+        self.instance.wrong.set_values(dict(enumerate(short.astype(int).tolist())))
+
+    def refit(self, budget: Budget) -> None:
+        weights, intercept = self.data.plane(self.instance, NOISE)
+        chosen = self.problem.columns_of(feature for feature, z in self.instance.z.items() if z.value > 0.5)
+        slipped = np.where(np.isin(np.arange(len(weights)), chosen), 0.0, weights)
+        self._improve(weights - slipped, intercept + slipped[self.data.columns] @ self.data.means, budget)
+
+    def keep(self, optima: Iterable[Optimum]) -> None:
+        for optimum in optima:
+            self._improve(optimum.weights, optimum.intercept, self.budget)
+
+    def _single_features(self) -> None:
+        """With one column a classifier is a threshold, so trying them all is exact and needs no M."""
+        problem, constant = self.problem, self.counter.constant().lower
+        supports = [problem.columns_of([f]) for f in problem.forced or range(len(problem.features))]
+        trials = []
+        for j in (int(columns[0]) for columns in supports if len(columns) == 1):
+            if self.budget.spent:
+                return
+            for sign in (1.0, -1.0):
+                intercept, error = best_step(sign * self.y * problem.data.X[:, j], self.y, problem.cost, 0.0)
+                trials.append((error, j, sign, intercept))
+        if trials:
+            error, j, sign, intercept = min(trials)
+            self._improve(sign * (np.arange(len(problem.data.columns)) == j), intercept, self.budget, search=False)
+            if all(len(columns) <= 1 for columns in supports):
+                self.findings.lower[1] = max(0.0, min(error, constant))
+
+    def _improve(self, weights: Floats, intercept: float, budget: Budget, search: bool = True) -> None:
+        """Search along the axes, then give the rows that are right a margin of 1, so that rounding flips none."""
+        data = self.data
+        if search and weights.any():
+            beta = np.r_[intercept + weights[data.columns] @ data.means, weights[data.columns] * data.deviations]
+            used = np.r_[True, beta[1:] != 0]
+            beta[used] = descend(self.z[:, used], beta[used], self.problem.cost)
+            weights, intercept = data.in_data_units(beta[1:], beta[0])
+        planes = [(weights, intercept)]
+        right = (self.lp.shortfalls(weights, intercept) < 1) & (self.problem.cost > 0)
+        if len(set(self.y[right])) == 2 and not budget.spent:
+            rows = replace(self.problem.data, sample_weight=right.astype(float))
+            separator = SupportLP(replace(self.problem, data=rows, class_weights=(1.0, 1.0)))
+            optimum = separator.solve(np.flatnonzero(weights), budget)
+            margins = 1 - self.lp.shortfalls(optimum.weights, optimum.intercept)
+            nudge = best_step(margins, self.y, self.problem.cost)[0] if np.abs(margins).min() < 1e-6 else 0.0
+            planes.insert(0, (optimum.weights, optimum.intercept + nudge))
+        self.findings.fits += [checked_fit(self.counter, *plane) for plane in planes]

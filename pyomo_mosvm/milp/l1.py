@@ -1,0 +1,43 @@
+"""The ℓ₁ front: piecewise linear, and by default every breakpoint of it."""
+
+import math
+from dataclasses import replace
+
+from pyomo_mosvm.formulations.l1 import l1_model
+from pyomo_mosvm.job import Job
+from pyomo_mosvm.lp.support import SupportLP
+from pyomo_mosvm.milp.convex import ConvexRun
+from pyomo_mosvm.milp.least_norm import add_least_norm, as_cheap
+from pyomo_mosvm.pareto.methods import SWEEPS
+from pyomo_mosvm.results.conclusion import Conclusion
+
+
+def solve(job: Job) -> Conclusion:
+    return _Run(job).front()
+
+
+def fit(job: Job, C: float) -> Conclusion:
+    return _Run(job).fit(C)
+
+
+class _Run(ConvexRun):
+    power, formulation, default_points, accuracy = 1, l1_model, math.inf, 0.05
+
+    def propose(self, price: float) -> None:
+        self.problems.solve(self.weights_for(price))
+        if not self.is_solved(price):
+            # The price is one more penalty, and that LP can fall back on exact arithmetic.
+            problem = self.data.problem
+            optimum = SupportLP(replace(problem, l1=problem.l1 + price)).solve(self.data.columns, self.budget)
+            self.pool.add(optimum.weights, optimum.intercept)
+            self.cuts.add(optimum.alpha)
+
+    def sweep(self, limits: list[float]) -> None:
+        SWEEPS[self.settings.method or "augmecon2"](self.problems, limits)
+
+    def break_ties(self, C: float) -> None:
+        best = self.pool.cheapest(C)
+        if best.norm and not self.budget.spent:
+            m = self.data.instantiate(l1_model())
+            optimal = as_cheap(self.data, best, C, m.error, m.complexity)
+            self.findings.warnings += add_least_norm(self.job, self.data, self.pool, m, [optimal])

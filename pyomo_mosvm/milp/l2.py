@@ -1,0 +1,60 @@
+"""The ℓ₂ front, through the C form alone: HiGHS takes no limit on ‖w‖². Clarabel steps in where a duality gap stays."""
+
+from functools import cached_property
+
+from pyomo_mosvm.errors import SolveError
+from pyomo_mosvm.formulations.l2 import l2_model
+from pyomo_mosvm.job import Job
+from pyomo_mosvm.milp.convex import ConvexRun
+from pyomo_mosvm.milp.limits import DEFAULT_POINTS
+from pyomo_mosvm.pareto.conic import ConicModel
+from pyomo_mosvm.results.conclusion import Conclusion
+
+_STALL_SECONDS = 2.0
+"""HiGHS can cycle on a QP, and then does not answer Ctrl-C."""
+_MOST_FAILURES = 3
+
+
+def solve(job: Job) -> Conclusion:
+    return _Run(job).front()
+
+
+def fit(job: Job, C: float) -> Conclusion:
+    return _Run(job).fit(C)
+
+
+class _Run(ConvexRun):
+    power, formulation, default_points, accuracy = 2, l2_model, DEFAULT_POINTS, 0.1
+    failures = 0
+
+    @cached_property
+    def conic(self) -> ConicModel:
+        instance = self.problems.model
+        return ConicModel(instance, (instance.error, instance.complexity))
+
+    def propose(self, price: float) -> None:
+        if self.failures < _MOST_FAILURES:
+            self._by_pyomo(price)
+        for boost in (1.0, 1e3, 1e-3):  # where one scaling of the objective stalls, another often does not
+            if self.is_solved(price):
+                return
+            first, second = self.weights_for(price)
+            weights = boost * first, boost * second
+            if (duals := self.conic.solve(weights, self.margins, self.budget)) is not None:
+                self.keep(duals, weights)
+
+    def sweep(self, limits: list[float]) -> None:
+        """Nothing can be solved directly."""
+
+    def _by_pyomo(self, price: float) -> None:
+        try:
+            self.problems.solve(self.weights_for(price), seconds=_STALL_SECONDS)
+        except SolveError:
+            if self.settings.solver:
+                raise
+        if not self.is_solved(price):
+            self.failures += 1
+            if self.failures == 1 and (self.settings.solver or self.settings.solver_options):
+                self.findings.warnings.append(
+                    f"Clarabel took over where {self.solver.backend.name} stalled or left a duality gap."
+                )

@@ -1,0 +1,32 @@
+"""The limits at which a continuous front is solved."""
+
+from collections.abc import Callable, Iterable
+from typing import Any
+
+import numpy as np
+
+from pyomo_mosvm.errors import InputError
+from pyomo_mosvm.settings import Settings
+
+DEFAULT_POINTS = 100
+
+
+def given_limits(settings: Settings, least: float) -> list[float]:
+    """Those of `--epsilon`, in rising order; empty without it. `least` is the complexity of w = 0."""
+    if settings.epsilon and min(settings.epsilon) < least:
+        raise InputError(
+            f"--epsilon {min(settings.epsilon):g} allows no classifier: the complexity of {settings.model} is at least "
+            f"{least:g} on these data. Give a limit from there up."
+        )
+    return sorted({limit + 0.0 for limit in settings.epsilon})
+
+
+def even_limits(settings: Settings, least: float, top: float) -> list[float]:
+    """Inner limits are rounded, so that one that is meant to be whole does not fall just short of a jump."""
+    inner = np.linspace(least, top, settings.points or DEFAULT_POINTS)[1:-1]
+    return sorted({least, top, *(min(float(f"{limit:.14g}"), top) for limit in inner)})
+
+
+def by_limit(limits: Iterable[float], bound: Callable[[float], float]) -> dict[Any, float]:
+    """Bounds as `Findings` holds them."""
+    return {limit: bound(limit) for limit in limits}
