@@ -12,6 +12,7 @@ if TYPE_CHECKING:
     from pyomo_mosvm.errors import InputError as InputError
     from pyomo_mosvm.errors import MosvmWarning as MosvmWarning
     from pyomo_mosvm.errors import SolveError as SolveError
+    from pyomo_mosvm.results.comparison import plot_fronts as plot_fronts
     from pyomo_mosvm.results.front import Front as Front
     from pyomo_mosvm.results.front import load_front as load_front
     from pyomo_mosvm.results.point import Point as Point
@@ -29,6 +30,7 @@ _HOMES = {
     "compute_front": "api",
     "fit": "api",
     "load_front": "results.front",
+    "plot_fronts": "results.comparison",
 }
 __all__ = list(_HOMES)
 

@@ -28,6 +28,12 @@ _MOST_COLUMNS = 120
 _MOST_LOCAL_LIMITS, _MOST_EXACT_LIMITS = 60, 1000
 
 
+def complexity(scaled: Floats, n: int) -> float:
+    """Of n weights, of which those not given are 0."""
+    sizes = np.sort(np.abs(scaled))[::-1]
+    return -n + (float(sizes @ np.arange(len(sizes)) / sizes.sum()) if sizes.any() else 0.0)
+
+
 def solve(job: Job) -> Conclusion:
     return _Run(job).front()
 
@@ -55,8 +61,7 @@ class _Run(NonconvexRun):
             self.doubt = "the columns' scales differ too widely for it; --scale standard avoids that"
 
     def measure(self, scaled: Floats) -> float:
-        sizes = np.sort(np.abs(scaled))[::-1]
-        return -self.n + (float(sizes @ np.arange(len(sizes)) / sizes.sum()) if sizes.any() else 0.0)
+        return complexity(scaled, self.n)
 
     def piece(self, scaled: Floats, limit: float) -> Piece:
         hint = self.data.scaled(self.everything.weights)  # for the sign and rank of a weight that is 0

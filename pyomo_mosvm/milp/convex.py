@@ -2,7 +2,8 @@
 
 import math
 from abc import ABC, abstractmethod
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from functools import cached_property
 from typing import Any, ClassVar
 
@@ -10,6 +11,7 @@ import numpy as np
 from scipy.optimize import brentq
 
 from pyomo_mosvm.data.dataset import Floats
+from pyomo_mosvm.errors import SolveError
 from pyomo_mosvm.job import Job
 from pyomo_mosvm.lp.support import CLOSED
 from pyomo_mosvm.milp.duality import Cuts
@@ -71,24 +73,28 @@ class ConvexRun(ABC):
     def front(self) -> Conclusion:
         settings = self.settings
         adaptive = settings.method == "dichotomic" or not (settings.method or settings.points or self.given)
+        wanted = settings.points or self.default_points
         if self.budget.spent or not beats(self.floor, self.pool.entries[0].fit.error):
-            limits = self.given or [entry.complexity for entry in self._hull()]
-        elif adaptive:
-            limits = self._corners()
+            limits = self.given or even_limits(settings, 0.0, self.pool.best().complexity)
         else:
-            limits = self._grid()
+            limits = self._corners(wanted) if adaptive else self._grid()
+        conclusion, where = self._concluded(limits)
+        if self.given:
+            return conclusion
+        # A front can be unfinished though each of its points is proven. An open limit then makes its status say so.
+        lacks_points = adaptive and len(limits) < wanted
+        wide = lacks_points and (conclusion.gap or 0.0) > 2 * tolerance(self.cuts.at_limit(where))
+        beyond = (max(limits[-1], 0.5) * 2.0**n for n in range(1, 200))
+        unreached = next((at for at in beyond if beats(self.cuts.at_limit(at), conclusion.bounds[-1].upper)), None)
+        extra = [limit for limit in (where if wide else None, unreached) if limit is not None]
+        return self._concluded(sorted({*limits, *extra}))[0] if extra else conclusion
 
-        def concluded(limits: list[float]) -> Conclusion:
-            self.findings.lower = by_limit(limits, self.cuts.at_limit)
-            return self.pool.conclude(limits, self.findings)
-
-        conclusion = concluded(limits)
+    def _concluded(self, limits: list[float]) -> tuple[Conclusion, float]:
+        """Also the limit at which the gap between the points is widest."""
+        self.findings.lower = by_limit(limits, self.cuts.at_limit)
+        conclusion = self.pool.conclude(limits, self.findings)
         gap, where = self.cuts.widest_gap([(point.error, point.complexity) for point in conclusion.points])
-        every_corner = adaptive and math.isinf(settings.points or self.default_points)
-        if (every_corner or self.budget.spent) and not self.given and gap > 2 * tolerance(self.cuts.at_limit(where)):
-            self._blend(where)  # the front is unfinished, and its status must say so
-            conclusion = concluded(sorted({*limits, where}))
-        return conclusion._replace(gap=gap)
+        return conclusion._replace(gap=gap), where
 
     def fit(self, C: float) -> Conclusion:
         if len(self.data.columns) and not self.budget.spent:
@@ -110,8 +116,23 @@ class ConvexRun(ABC):
     def weights_for(self, price: float) -> Pair:
         """The model's objective at this price, enlarged where solvers' absolute tolerances would swallow it."""
         value = self._optimum(price).objective(1 / price) * price / self.data.error_unit
-        size = 1 / min(1.0, max(value, 1e-9))
+        size = 1 / min(1.0, max(value, 1e-4))
         return size, size * price / self.data.error_unit
+
+    @contextmanager
+    def forgiving(self) -> Iterator[None]:
+        """Other means close the gap that a failed solve leaves. But a solver that was asked for must take the model."""
+        try:
+            yield
+        except SolveError:
+            if self.settings.solver and not self.solver.solves:
+                raise
+
+    def by_pyomo(self, price: float, seconds: float = math.inf) -> bool:
+        """Whether the chosen solver closes the gap at this price."""
+        with self.forgiving():
+            self.problems.solve(self.weights_for(price), seconds=seconds)
+        return self.is_solved(price)
 
     def keep(self, duals: list[float] | None, weights: Pair) -> None:
         """Take the solution that the model holds, and the multipliers of its margins."""
@@ -143,10 +164,10 @@ class ConvexRun(ABC):
             price /= 10
         return self.pool.best()
 
-    def _corners(self) -> list[float]:
+    def _corners(self, most: float) -> list[float]:
         with self.problems.attached():
             ends = _pair(self.pool.entries[0]), _pair(self._top())
-            hull = split_chords(*ends, self._priced, self.budget, self.settings.points or self.default_points)
+            hull = split_chords(*ends, self._priced, self.budget, most)
         return [complexity for _, complexity in hull.points]
 
     def _grid(self) -> list[float]:

@@ -24,8 +24,7 @@ class _Run(ConvexRun):
     power, formulation, default_points, accuracy = 1, l1_model, math.inf, 0.05
 
     def propose(self, price: float) -> None:
-        self.problems.solve(self.weights_for(price))
-        if not self.is_solved(price):
+        if not self.by_pyomo(price):
             # The price is one more penalty, and that LP can fall back on exact arithmetic.
             problem = self.data.problem
             optimum = SupportLP(replace(problem, l1=problem.l1 + price)).solve(self.data.columns, self.budget)
@@ -33,7 +32,8 @@ class _Run(ConvexRun):
             self.cuts.add(optimum.alpha)
 
     def sweep(self, limits: list[float]) -> None:
-        SWEEPS[self.settings.method or "augmecon2"](self.problems, limits)
+        with self.forgiving():
+            SWEEPS[self.settings.method or "augmecon2"](self.problems, limits)
 
     def break_ties(self, C: float) -> None:
         best = self.pool.cheapest(C)

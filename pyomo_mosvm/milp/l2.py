@@ -2,7 +2,6 @@
 
 from functools import cached_property
 
-from pyomo_mosvm.errors import SolveError
 from pyomo_mosvm.formulations.l2 import l2_model
 from pyomo_mosvm.job import Job
 from pyomo_mosvm.milp.convex import ConvexRun
@@ -33,8 +32,11 @@ class _Run(ConvexRun):
         return ConicModel(instance, (instance.error, instance.complexity))
 
     def propose(self, price: float) -> None:
-        if self.failures < _MOST_FAILURES:
-            self._by_pyomo(price)
+        if self.failures < _MOST_FAILURES and not self.by_pyomo(price, _STALL_SECONDS):
+            self.failures += 1
+            if self.failures == 1 and (self.settings.solver or self.settings.solver_options):
+                name = self.solver.backend.name
+                self.findings.warnings.append(f"Clarabel took over where {name} stalled or left a duality gap.")
         for boost in (1.0, 1e3, 1e-3):  # where one scaling of the objective stalls, another often does not
             if self.is_solved(price):
                 return
@@ -45,16 +47,3 @@ class _Run(ConvexRun):
 
     def sweep(self, limits: list[float]) -> None:
         """Nothing can be solved directly."""
-
-    def _by_pyomo(self, price: float) -> None:
-        try:
-            self.problems.solve(self.weights_for(price), seconds=_STALL_SECONDS)
-        except SolveError:
-            if self.settings.solver:
-                raise
-        if not self.is_solved(price):
-            self.failures += 1
-            if self.failures == 1 and (self.settings.solver or self.settings.solver_options):
-                self.findings.warnings.append(
-                    f"Clarabel took over where {self.solver.backend.name} stalled or left a duality gap."
-                )

@@ -11,7 +11,7 @@ from pyomo_mosvm.budget import Budget
 from pyomo_mosvm.data.dataset import Floats
 from pyomo_mosvm.formulations.piece import piece_model
 from pyomo_mosvm.job import Job
-from pyomo_mosvm.lp.support import Optimum
+from pyomo_mosvm.lp.support import CLOSED, Optimum
 from pyomo_mosvm.milp import stepwise
 from pyomo_mosvm.milp.instance import NOISE, Standardised
 from pyomo_mosvm.milp.judge import judge
@@ -20,12 +20,12 @@ from pyomo_mosvm.milp.limits import by_limit, even_limits, given_limits
 from pyomo_mosvm.milp.local import LocalSearch, Piece, load
 from pyomo_mosvm.milp.pool import Entry, Pool, is_within
 from pyomo_mosvm.milp.weight_bounds import WeightBounds, weight_bounds
-from pyomo_mosvm.pareto.solver import Solver
+from pyomo_mosvm.pareto.solver import Solver, Termination
 from pyomo_mosvm.pareto.subproblems import Pair, Step, Subproblems
 from pyomo_mosvm.polish import Findings
 from pyomo_mosvm.progress import Progress
 from pyomo_mosvm.results.conclusion import Conclusion
-from pyomo_mosvm.tolerance import beats
+from pyomo_mosvm.tolerance import beats, tolerance
 
 _START_SHARE = 1 / 3
 
@@ -133,7 +133,10 @@ class NonconvexRun(ABC):
             if step.values is not None:
                 found = self.pool.add(*self.data.plane(m, NOISE), steepen=True)
                 limit = step.limits[1] if step.weights[0] and math.isfinite(step.limits[1]) else found.complexity
-                self.local.refit(found.fit.weights, limit)
+                settled = step.outcome.termination is Termination.OPTIMAL and bounds.big_m is None
+                intact = found.fit.error <= step.values[0] * self.data.error_unit + CLOSED * tolerance(found.fit.error)
+                if not (settled and intact and is_within(found.complexity, limit)):
+                    self.local.refit(found.fit.weights, limit)
 
         rule = type(self).within
         return Subproblems(m, (m.error, m.complexity), self.solver, warm, take, rule and (lambda limit: rule(m, limit)))

@@ -23,6 +23,10 @@ from pyomo_mosvm.tolerance import beats
 _FULL = 1 - 1e-9
 
 
+def complexity(scaled: Floats, sigma: float = DEFAULT_SIGMA) -> float:
+    return float(np.minimum(1.0, sigma * np.abs(scaled)).sum())
+
+
 def solve(job: Job) -> Conclusion:
     return _Run(job).front()
 
@@ -40,7 +44,7 @@ class _Run(NonconvexRun):
             self.doubt = "σ is too far from the scale of some column; --scale standard avoids that"
 
     def measure(self, scaled: Floats) -> float:
-        return float(np.minimum(1.0, self.sigma * np.abs(scaled)).sum())
+        return complexity(scaled, self.sigma)
 
     def piece(self, scaled: Floats, limit: float) -> Piece:
         sizes = self.sigma * np.abs(scaled)

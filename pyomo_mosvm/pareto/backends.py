@@ -1,12 +1,16 @@
 """What differs between solvers. Another solver is one more class, and one line in BACKENDS."""
 
 import importlib.util
+import re
 from collections.abc import Mapping
 from typing import Any, ClassVar
 
 import numpy as np
 
 from pyomo_mosvm.errors import InputError, SolveError, unknown
+
+_OF_SOLVING = re.compile("MIP start|MIP solver claims|simplex", re.IGNORECASE)
+"""HiGHS errors that are not about taking the model. The status of that one solve tells what became of it."""
 
 
 class Backend:
@@ -97,7 +101,9 @@ class Highs(Backend):
     def check_model(self, native: Any, log: str) -> None:
         """One infinite, NaN or huge coefficient makes HiGHS drop every row, and call what is left optimal."""
         lp = native.getLp()
-        errors = [line.strip() for line in log.splitlines() if line.startswith("ERROR")]
+        errors = [
+            line.strip() for line in log.splitlines() if line.startswith("ERROR") and not _OF_SOLVING.search(line)
+        ]
         if np.isnan(np.r_[lp.a_matrix_.value_, lp.col_cost_]).any() or (np.abs(lp.col_cost_) >= 1e20).any():
             errors.append("a coefficient is NaN or infinite")
         if errors:

@@ -14,6 +14,7 @@ from pyomo_mosvm.pareto.solver import Termination
 from pyomo_mosvm.pareto.subproblems import NO_LIMITS, Pair, Subproblems
 from pyomo_mosvm.tolerance import tolerance
 
+_OUTLINE = 64
 _NEW = 0.01
 """The share of the tolerance by which a point must lie below a chord."""
 
@@ -55,6 +56,8 @@ def split_chords(
         return Hull([left], True)
     points, complete = [left, right], True
     chords = [(0.0, _Corner(left, math.inf), _Corner(right, 0.0))]
+    # If every corner is wanted, go from left to right once there is an outline: each solve then starts near its end.
+    outline = _OUTLINE if math.isinf(most) else most
     while chords and len(points) < most and not budget.spent:
         _, one, other = heapq.heappop(chords)
         price = chord_price(one.point, other.point)
@@ -65,7 +68,10 @@ def split_chords(
             points.append(found)
             for pair in ((one, _Corner(found, price)), (_Corner(found, price), other)):
                 if _falls(pair[0].point, pair[1].point):
-                    heapq.heappush(chords, (-_room_below(*pair), *pair))
+                    rank = -_room_below(*pair) if len(points) < outline else pair[0].point[1] - right[1]
+                    heapq.heappush(chords, (rank, *pair))
+            if len(points) == outline:
+                chords = sorted((one.point[1] - right[1], one, other) for _, one, other in chords)
     return Hull([points[i] for i in lower_hull(points)], complete and not chords)
 
 

@@ -132,14 +132,16 @@ class Solver:
         try:
             # HiGHS also prints while the model is being updated, which Pyomo does not capture.
             with _quiet("pyomo.contrib.solver"), capture_output(log, capture_fd=True):
-                counted = self.backend.time_already_counted(self._interface) if model is self._model else 0.0
+                allowed = min(seconds, self.budget.remaining, _LONGEST)
+                if model is self._model and allowed < _LONGEST:
+                    allowed += self.backend.time_already_counted(self._interface)
                 results = self._interface.solve(
                     model,
                     tee=[log],
                     load_solutions=False,
                     raise_exception_on_nonoptimal_result=False,
                     warmstart_discrete_vars=True,
-                    time_limit=counted + min(seconds, self.budget.remaining, _LONGEST),
+                    time_limit=allowed,
                     solver_options=self.options,
                 )
         except (IncompatibleModelError, NotImplementedError) as error:

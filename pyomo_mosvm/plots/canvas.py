@@ -10,6 +10,13 @@ from matplotlib.figure import Figure
 BLUE, ORANGE, GREY = "#0b5fa5", "#d9730d", "#555555"
 
 
+def new_axes(projection: str | None = None) -> Axes:
+    """In a pyplot figure, for a caller who will show it."""
+    from matplotlib import pyplot
+
+    return pyplot.figure(figsize=(8, 5), layout="constrained").add_subplot(projection=projection)
+
+
 def png(draw: Callable[[Axes], object]) -> bytes:
     figure = Figure(figsize=(8, 5), layout="constrained")
     draw(figure.add_subplot())

@@ -34,11 +34,21 @@ def describe_data(problem: Problem) -> str:
     )
 
 
-def print_front(front: Front) -> None:
+def new_table() -> Table:
+    return Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, collapse_padding=True)
+
+
+def print_table(table: Table, *, wrap: bool = True) -> None:
     console = Console(highlight=False)
-    if not console.is_terminal:
-        console.width = 10_000  # one line a point, for grep
-    table = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, collapse_padding=True)
+    if not (wrap and console.is_terminal):
+        console.width = 10_000  # one line a row, for grep
+    with console.capture() as captured:
+        console.print(table)
+    print("\n".join(line.rstrip() for line in captured.get().splitlines()), end="\n\n")
+
+
+def print_front(front: Front) -> None:
+    table = new_table()
     for heading in ("k" if front.is_discrete else "complexity", "error", "lower bound", "wrong"):
         table.add_column(heading, justify="right", no_wrap=True)
     table.add_column("status", no_wrap=True)
@@ -52,9 +62,7 @@ def print_front(front: Front) -> None:
             f"{point.status}{' (cut off)' * point.cut_off}",
             plain(", ".join(point.support) or "(none)"),
         )
-    with console.capture() as captured:
-        console.print(table)
-    print("\n".join(line.rstrip() for line in captured.get().splitlines()), end="\n\n")
+    print_table(table)
 
     if front.settings.C is not None:
         _print_fit(front)

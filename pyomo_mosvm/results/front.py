@@ -121,13 +121,10 @@ class Front(Record):
 
     def plot(self, ax: "Axes | None" = None) -> "Axes":
         """Draw the front, on `ax` or in a new pyplot figure."""
-        from pyomo_mosvm.plots.canvas import label_axes
+        from pyomo_mosvm.plots.canvas import label_axes, new_axes
         from pyomo_mosvm.plots.front import draw_curve, draw_sizes
 
-        if ax is None:
-            from matplotlib import pyplot
-
-            ax = pyplot.figure(figsize=(8, 5), layout="constrained").add_subplot()
+        ax = ax or new_axes()
         points = [(point.complexity, point.error, point.status is Status.OPTIMAL) for point in self.points]
         bounds = [(bound.limit, bound.lower, bound.upper) for bound in self.bounds]
         if self.is_discrete:

@@ -1,6 +1,6 @@
 """One classifier of a front, and what is known at one limit."""
 
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -11,6 +11,9 @@ from pyomo_mosvm.data.dataset import Floats, Label
 from pyomo_mosvm.data.table import table_from
 from pyomo_mosvm.errors import InputError, listing
 from pyomo_mosvm.results.status import Status
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
 
 
 class Record(BaseModel):
@@ -62,25 +65,52 @@ class Point(Record):
         A DataFrame is matched by column name and needs only this point's columns. An array needs every column of the
         original input, in order.
         """
+        return np.asarray(self._values(X, list(self.weights)) @ list(self.weights.values()) + self.intercept)
+
+    def _values(self, X: Any, wanted: list[str]) -> Floats:
         table = table_from(X)
         names = list(table.cells.columns)
         if any(isinstance(name, str) for name in getattr(X, "columns", ())):
-            if absent := [name for name in self.weights if name not in names]:
+            if absent := [name for name in wanted if name not in names]:
                 raise InputError(f"X lacks the column {listing(absent)}, which this classifier uses.")
-            place = {name: name for name in self.weights}
+            place = {name: name for name in wanted}
         elif len(names) == len(self._features):
             place = dict(zip(self._features, names, strict=True))
         else:
             raise InputError(f"X has {len(names)} columns, but the classifier was fitted on {len(self._features)}.")
-        scores = np.full(len(table.cells), self.intercept)
-        for name, weight in self.weights.items():
-            values = numbers(table, place[name])
-            if (gaps := np.flatnonzero(np.isnan(values))).size:
+        values = np.empty((len(table.cells), len(wanted)))
+        for position, name in enumerate(wanted):
+            values[:, position] = numbers(table, place[name])
+            if (gaps := np.flatnonzero(np.isnan(values[:, position]))).size:
                 raise InputError(f"Column {name!r} has no value in {table.place(gaps[0])}. Fill it, or drop the row.")
-            scores += weight * values
-        return scores
+        return values
 
     def predict(self, X: Any) -> NDArray[Any]:
         """The class of each row."""
         alike = type(self._classes[0]) is type(self._classes[1])
         return np.array(self._classes, dtype=None if alike else object)[(self.decision_function(X) > 0).astype(int)]
+
+    def plot(self, X: Any, y: Any, ax: "Axes | None" = None) -> "Axes":
+        """Draw rows and their labels with the separating and bounding planes, for at most three columns in use.
+
+        With three columns, or if `ax` has three dimensions, the drawing has too.
+        """
+        from pyomo_mosvm.plots.canvas import new_axes
+        from pyomo_mosvm.plots.planes import draw_planes
+
+        dimensions = max(2, len(self.weights)) if ax is None else 3 if ax.name == "3d" else 2
+        if len(self.weights) > min(dimensions, 3) or len(self._features) < dimensions:
+            raise InputError(
+                f"A classifier that uses {len(self.weights)} of {len(self._features)} columns cannot be drawn in "
+                f"{min(dimensions, 3)} dimensions. Take a point with fewer features, such as best(max_features=3)."
+            )
+        names = sorted(list(dict.fromkeys([*self.weights, *self._features]))[:dimensions], key=self._features.index)
+        values, labels = self._values(X, names), np.asarray(y, dtype=object).ravel()
+        if len(labels) != len(values):
+            raise InputError(f"y has {len(labels)} labels, but X has {len(values)} rows. Give one label a row.")
+        ax = ax or new_axes("3d" if dimensions == 3 else None)
+        weights = np.array([self.weights.get(name, 0.0) for name in names])
+        draw_planes(
+            ax, values, labels == self._classes[1], weights, self.intercept, names, list(map(str, self._classes))
+        )
+        return ax

@@ -1,0 +1,54 @@
+"""`mosvm reproduce`."""
+
+from collections import Counter
+from json import dumps
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from pyomo_mosvm.budget import Budget
+from pyomo_mosvm.cli import options as o
+
+_TITLES = {
+    "single_objective": "Single-objective fits. Correctness is the share of rows without hinge, in percent.",
+    "fronts": "Fronts.",
+    "audit": "The printed rows. Least error: for the row's weights. Front error: for any weights of that complexity.",
+}
+
+
+def reproduce(
+    out: Annotated[
+        Path | None, o.option("Output", "--out", "DIR", "Save the tables, fronts and figures in DIR.")
+    ] = None,
+    json: o.Json = False,
+) -> None:
+    """Recompute the tables and fronts of Pirouz and Pirouz (2023), and audit each printed row."""
+    from pyomo_mosvm.files import writable_folder
+    from pyomo_mosvm.report.live import LiveProgress
+    from pyomo_mosvm.report.rows import print_rows
+    from pyomo_mosvm.study import paper, paper_files
+
+    if out is not None:
+        writable_folder(out)
+    budget, live = Budget(), LiveProgress()
+    with budget.catching_interrupts():
+        try:
+            result = paper.reproduce(budget, live)
+        finally:
+            live.clear()
+        try:
+            if json:
+                print(dumps(result.tables, indent=2, allow_nan=False), flush=True)
+            else:
+                for name, rows in result.tables.items():
+                    print_rows(_TITLES[name], rows)
+                verdicts = Counter(row["verdict"] for row in result.tables["audit"])
+                print(f"Of {verdicts.total()} rows: {', '.join(f'{n} {word}' for word, n in verdicts.items())}.")
+        finally:
+            if out is not None:
+                paper_files.save(result, out)
+                live.say(f"Saved the tables, fronts and figures in {out}.")
+    if budget.interrupted:
+        live.say("Interrupted: results whose status is feasible are unfinished.")
+        raise typer.Exit(130)

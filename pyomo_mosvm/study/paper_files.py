@@ -1,0 +1,69 @@
+"""The reproduction's tables and figures as files."""
+
+import math
+from collections.abc import Iterator
+from functools import partial
+from pathlib import Path
+
+import numpy as np
+from matplotlib.figure import Figure
+
+from pyomo_mosvm.data.dataset import Dataset
+from pyomo_mosvm.files import replacing, writable_folder
+from pyomo_mosvm.plots.canvas import figure_png, png
+from pyomo_mosvm.results.comparison import plot_fronts
+from pyomo_mosvm.results.point import Point
+from pyomo_mosvm.results.spreadsheet import csv_bytes
+from pyomo_mosvm.study.paper import COMPLEXITIES, MODELS, PRINTED_C, Reproduction, Row
+
+_PANELS = 6
+
+
+def save(result: Reproduction, folder: Path) -> None:
+    for (problem, model), front in result.fronts.items():
+        front.save(folder / "fronts" / f"{problem}_{model}")
+    writable_folder(folder / "figures")
+    tables = ((f"{name}.csv", _csv(rows)) for name, rows in result.tables.items())
+    for name, content in (*tables, *_figures(result)):
+        with replacing(folder / name) as file:
+            file.write(content)
+
+
+def _csv(rows: list[Row]) -> bytes:
+    """A list of weights becomes a column for each, so that every number stays a number."""
+    flat: list[Row] = [{} for _ in rows]
+    for cells, row in zip(flat, rows, strict=True):
+        for key, value in row.items():
+            if key.endswith("weights"):
+                cells |= {f"{key.removesuffix('eights')}{j}": weight for j, weight in enumerate(value or [], start=1)}
+            else:
+                cells[key] = value
+    header = list(max(flat, key=len))
+    return csv_bytes([header, *([cells.get(key) for key in header] for cells in flat)])
+
+
+def _figures(result: Reproduction) -> Iterator[tuple[str, bytes]]:
+    for problem, data in result.data.items():
+        for against, models in (("l1", COMPLEXITIES), ("l0", MODELS)):
+            fronts = [result.fronts[problem, model] for model in models]
+            yield f"figures/{problem}_error_against_{against}.png", png(partial(plot_fronts, fronts, against))
+        fits = {f"{model}, C = {PRINTED_C:g}": result.fits[problem, model, PRINTED_C] for model in MODELS}
+        flat = {title: point for title, point in fits.items() if len(point.weights) <= 2}
+        yield f"figures/{problem}_planes_2d.png", _panels(data, flat, None)
+        if len(data.columns) == 3:
+            yield f"figures/{problem}_planes_3d.png", _panels(data, fits, "3d")
+            for model in COMPLEXITIES:
+                points = result.fronts[problem, model].points
+                chosen = sorted(set(np.linspace(min(1, len(points) - 1), len(points) - 1, _PANELS).round().astype(int)))
+                titled = {f"{model}: error {points[i].error:.4g}": points[i] for i in chosen}
+                yield f"figures/{problem}_planes_3d_{model}_front.png", _panels(data, titled, "3d")
+
+
+def _panels(data: Dataset, points: dict[str, Point], projection: str | None) -> bytes:
+    columns = min(3, len(points))
+    rows = math.ceil(len(points) / columns)
+    figure = Figure(figsize=(4.5 * columns, 4.2 * rows), layout="constrained")
+    labels = [data.classes[int(sign > 0)] for sign in data.y]
+    for place, (title, point) in enumerate(points.items(), start=1):
+        point.plot(data.X, labels, figure.add_subplot(rows, columns, place, projection=projection)).set_title(title)
+    return figure_png(figure)
