@@ -156,7 +156,7 @@ def solve_front(
         gap=found.gap,
         big_m=found.big_m,
         cut_off=any(bound.cut_off for bound in bounds),
-        warnings=notes,
+        warnings=list(dict.fromkeys(notes)),
         seconds=seconds,
         settings=settings,
         data=_data_record(problem),

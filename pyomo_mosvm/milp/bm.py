@@ -94,7 +94,7 @@ class _Run(NonconvexRun):
         return max(super().floor_at(limit), self.single if limit <= self.least else 0.0)
 
     def prove(self, limits: list[float]) -> None:
-        if needed := [limit for limit in limits if self.settings.big_m or self.is_open(limit)]:
+        if needed := [limit for limit in limits if self.needs_milp(limit)]:
             self.sweep(epsilon_constraint, needed, self.bounds_for(self.pool.best(needed[0]).fit.error))
 
     def minimise(self, C: float) -> None:

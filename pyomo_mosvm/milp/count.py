@@ -2,11 +2,12 @@
 
 from collections.abc import Callable, Iterable
 from dataclasses import replace
+from typing import Any
 
 import numpy as np
 
 from pyomo_mosvm.budget import Budget
-from pyomo_mosvm.data.dataset import Floats
+from pyomo_mosvm.data.dataset import Floats, Indices
 from pyomo_mosvm.formulations.count import count_model
 from pyomo_mosvm.formulations.hinge import DEFAULT_BIG_M
 from pyomo_mosvm.job import Job
@@ -17,8 +18,10 @@ from pyomo_mosvm.milp.sized_fit import fit_by_front, size_pool
 from pyomo_mosvm.milp.thresholds import best_step, descend
 from pyomo_mosvm.milp.weight_bounds import WeightBounds
 from pyomo_mosvm.pareto.subproblems import Pair
-from pyomo_mosvm.polish import checked_fit, conclude
+from pyomo_mosvm.polish import Fit, checked_fit, conclude
 from pyomo_mosvm.results.conclusion import Conclusion
+
+_MOST_TRIED = 10
 
 
 def solve(job: Job) -> Conclusion:
@@ -80,6 +83,7 @@ class _Run(SelectionRun):
         chosen = self.problem.columns_of(feature for feature, z in self.instance.z.items() if z.value > 0.5)
         slipped = np.where(np.isin(np.arange(len(weights)), chosen), 0.0, weights)
         self._improve(weights - slipped, intercept + slipped[self.data.columns] @ self.data.means, budget)
+        self._win_rows(self.findings.fits[-1], budget)
 
     def keep(self, optima: Iterable[Optimum]) -> None:
         for optimum in optima:
@@ -110,13 +114,25 @@ class _Run(SelectionRun):
             used = np.r_[True, beta[1:] != 0]
             beta[used] = descend(self.z[:, used], beta[used], self.problem.cost)
             weights, intercept = data.in_data_units(beta[1:], beta[0])
-        planes = [(weights, intercept)]
-        right = (self.lp.shortfalls(weights, intercept) < 1) & (self.problem.cost > 0)
-        if len(set(self.y[right])) == 2 and not budget.spent:
-            rows = replace(self.problem.data, sample_weight=right.astype(float))
-            separator = SupportLP(replace(self.problem, data=rows, class_weights=(1.0, 1.0)))
-            optimum = separator.solve(np.flatnonzero(weights), budget)
+        found = checked_fit(self.counter, weights, intercept)
+        self._separate(self._right(found), np.flatnonzero(weights), budget)
+        self.findings.fits.append(found)
+
+    def _win_rows(self, found: Fit, budget: Budget) -> None:
+        """Try to get one more row right without M. That shows where M cuts a better classifier off."""
+        right, columns = self._right(found), self.problem.columns_of(found.support)
+        wrong = np.flatnonzero(~right & (self.problem.cost > 0))
+        for row in wrong[np.argsort(self.lp.shortfalls(found.weights, found.intercept)[wrong])][:_MOST_TRIED]:
+            self._separate(right | (np.arange(len(right)) == row), columns, budget)
+
+    def _right(self, found: Fit) -> Any:
+        return (self.lp.shortfalls(found.weights, found.intercept) < 1) & (self.problem.cost > 0)
+
+    def _separate(self, rows: Any, columns: Indices, budget: Budget) -> None:
+        """Keep the classifier with the least hinge on these rows. It has a margin of 1 on them, if any has."""
+        if len(set(self.y[rows])) == 2 and not budget.spent:
+            data = replace(self.problem.data, sample_weight=rows.astype(float))
+            optimum = SupportLP(replace(self.problem, data=data, class_weights=(1.0, 1.0))).solve(columns, budget)
             margins = 1 - self.lp.shortfalls(optimum.weights, optimum.intercept)
             nudge = best_step(margins, self.y, self.problem.cost)[0] if np.abs(margins).min() < 1e-6 else 0.0
-            planes.insert(0, (optimum.weights, optimum.intercept + nudge))
-        self.findings.fits += [checked_fit(self.counter, *plane) for plane in planes]
+            self.findings.fits.append(checked_fit(self.counter, optimum.weights, optimum.intercept + nudge))

@@ -105,6 +105,10 @@ class NonconvexRun(ABC):
     def is_open(self, limit: Any) -> bool:
         return beats(self.findings.lower[limit], self.pool.best(limit).fit.error)
 
+    def needs_milp(self, limit: float) -> bool:
+        """Whoever gives an M wants to see what the solver makes of it at every limit."""
+        return limit <= self.most and (self.settings.big_m is not None or self.is_open(limit))
+
     def search_locally(self, limit: float) -> None:
         """From the best classifier within the limit, and from the simplest better one beyond it."""
         inside = self.pool.best(limit)

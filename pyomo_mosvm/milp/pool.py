@@ -12,7 +12,7 @@ from pyomo_mosvm.polish import Findings, Fit, _bound, _fit, _point, _sound_bound
 from pyomo_mosvm.results.conclusion import Conclusion
 from pyomo_mosvm.results.point import Bound, Point
 from pyomo_mosvm.results.status import Status
-from pyomo_mosvm.tolerance import beats, tolerance
+from pyomo_mosvm.tolerance import RELATIVE, beats, tolerance
 
 _TIE = 0.01
 """The share of the tolerance within which the simpler of two classifiers is preferred."""
@@ -65,7 +65,10 @@ class Pool:
         """The least C·error + complexity. With `ties`, the least norm among those that tie."""
         errors, complexities, norms = self._table.T
         objectives = C * errors + complexities
-        return self.entries[min(_least(objectives), key=lambda i: norms[i]) if ties else objectives.argmin()]
+        if ties:  # a norm that is smaller only by a solver's tolerance does not count
+            tied = _least(objectives)
+            objectives = np.where(norms <= norms[tied].min() * (1 + RELATIVE), objectives, np.inf)
+        return self.entries[objectives.argmin()]
 
     def conclude(self, limits: Sequence[float], findings: Findings, *, heuristic: bool = False) -> Conclusion:
         """For each limit, in rising order, what is known; and the best classifiers that none other dominates."""

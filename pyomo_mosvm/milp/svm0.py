@@ -15,7 +15,7 @@ from pyomo_mosvm.milp.least_norm import SLACK, as_cheap
 from pyomo_mosvm.milp.local import Piece
 from pyomo_mosvm.milp.nonconvex import NonconvexRun
 from pyomo_mosvm.milp.pool import Entry
-from pyomo_mosvm.milp.weight_bounds import TRUSTED, WeightBounds
+from pyomo_mosvm.milp.weight_bounds import WeightBounds
 from pyomo_mosvm.pareto.methods import SWEEPS
 from pyomo_mosvm.results.conclusion import Conclusion
 from pyomo_mosvm.tolerance import beats
@@ -75,21 +75,16 @@ class _Run(NonconvexRun):
             self.local.refit(self.pool.entries[0].fit.weights, limit)
 
     def prove(self, limits: list[float]) -> None:
-        method, given = self.settings.method or "augmecon2", self.settings.big_m is not None
+        method, top = self.settings.method or "augmecon2", limits[-1]
+        if below := [limit for limit in limits if limit < 1 and self.is_open(limit)]:
+            ones = np.ones(len(self.data.columns))  # every z is 0, so any bounds are proven
+            self.sweep(SWEEPS[method], below, WeightBounds(-ones, ones))
         # Where the error is already the least, AUGMECON2 may still find a lower complexity.
-        may_shrink = method == "augmecon2" and self.pool.best(limits[-1]).complexity > 1
-        needed = [limit for limit in limits if given or self.is_open(limit) or (may_shrink and limit == limits[-1])]
-        if not needed:
-            return
-        if needed[-1] < 1 and not given:  # every z is 0, so any bounds do
-            bounds = WeightBounds(-np.ones(len(self.data.columns)), np.ones(len(self.data.columns)))
-        else:
-            bounds = self.bounds_for(self.pool.best(next((limit for limit in needed if limit >= 1), 1)).fit.error)
-        self.sweep(SWEEPS[method], needed, bounds)
-        if max(bounds.upper.max(), -bounds.lower.min()) <= TRUSTED:
-            for limit, bound in self.findings.lower_within_bound.items():
-                if limit < 1:
-                    self.findings.lower[limit] = max(self.findings.lower[limit], bound)
+        may_shrink = method == "augmecon2" and self.pool.best(top).complexity > 1
+        if rest := [
+            limit for limit in limits if limit >= 1 and (self.needs_milp(limit) or (may_shrink and limit == top))
+        ]:
+            self.sweep(SWEEPS[method], rest, self.bounds_for(self.pool.best(rest[0]).fit.error))
 
     def minimise(self, C: float) -> None:
         # Either some weight pays the full 1, or the complexity is σ‖w‖₁.

@@ -96,6 +96,8 @@ class Solver:
         with _ONE_AT_A_TIME, self._cancelling_on_interrupt():
             results = self._run(model, seconds)
             self.solves += 1
+            if results is None:
+                return Outcome(Termination.FAILED)
             found = results.solution_status in (SolutionStatus.optimal, SolutionStatus.feasible)
             self._loader = results.solution_loader if found else None
             if found:
@@ -147,6 +149,8 @@ class Solver:
         except (IncompatibleModelError, NotImplementedError) as error:
             raise InputError(f"The solver {self.backend.name} cannot take this model: {error}.") from None
         except Exception as error:
+            if model is self._model:  # it has taken this model before, so only this one solve has failed
+                return None
             raise SolveError(f"The solver {self.backend.name} refused the model or failed: {error}") from error
         finally:
             self.backend.release_threads()

@@ -73,7 +73,12 @@ class Sweeper:
         return [low + self.second.step * n for n in range(round((high - low) / self.second.step) + 1)]
 
     def _solve(self, limit: float, span: float, seconds: float) -> Step:
-        return self.problems.solve((1.0, self._reward(limit, span)), (math.inf, limit), seconds)
+        reward = self._reward(limit, span)
+        step = self.problems.solve((1.0, reward), (math.inf, limit), seconds)
+        if reward and step.outcome.termination is Termination.OPTIMAL and not self._settled(limit):
+            # The solution lies below the range of limits that the reward was sized for.
+            return self.problems.solve((1.0, 0.0), (math.inf, limit), seconds)
+        return step
 
     def _reward(self, limit: float, span: float) -> float:
         return 0.0

@@ -3,6 +3,7 @@
 import io
 import warnings
 from collections.abc import Callable
+from typing import Literal
 
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
@@ -36,12 +37,14 @@ def shortened(text: str, width: int) -> str:
     return text if len(text) <= width else text[: width - 1] + "…"
 
 
-def label_axes(ax: Axes, title: str, across: str, up: str) -> None:
+def label_axes(
+    ax: Axes, title: str, across: str, up: str, legend: Literal["upper right", "best"] = "upper right"
+) -> None:
     ax.set_title(shortened(title, 80), parse_math=False, loc="left")
     ax.set_xlabel(shortened(across, 60), parse_math=False)
     ax.set_ylabel(shortened(up, 60), parse_math=False)
     ax.margins(x=0.04, y=0.08)
     ax.grid(alpha=0.2)
     ax.spines[["top", "right"]].set_visible(False)
-    for text in ax.legend(frameon=False, loc="upper right").get_texts():
+    for text in ax.legend(frameon=False, loc=legend).get_texts():
         text.set_parse_math(False)

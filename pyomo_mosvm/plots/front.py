@@ -50,7 +50,7 @@ def draw_curve(ax: Axes, points: Points, bounds: Bounds, *, convex: bool) -> Non
     else:
         _draw_steps(ax, bounds)
     inner = [point[0] for point in points if point[0] > 0]
-    if convex and len(inner) > 10 and inner[-1] > 30 * inner[len(inner) // 2]:  # most points would hide on the axis
+    if convex and len(inner) > 10 and inner[-1] > 300 * inner[len(inner) // 2]:  # most points would hide on the axis
         ax.set_xscale("symlog", linthresh=10.0 ** math.floor(math.log10(inner[len(inner) // 20])))
 
 

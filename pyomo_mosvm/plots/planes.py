@@ -57,6 +57,7 @@ def _section(box: Floats, weights: Floats, level: float) -> Floats:
 def _look_along(ax: Any, normal: Floats) -> None:
     """Turn the view until the planes are seen nearly edge on, so that the rows' sides show."""
     ax.set_box_aspect((1, 1, 1), zoom=0.88)
+    ax.locator_params(nbins=3)
     rise, turns = np.radians(14), np.radians(np.arange(-170, 180, 10))
     turns = turns[np.abs(np.sin(2 * turns)) > 0.3]  # straight along an axis, its labels pile up
     eyes = np.c_[np.cos(turns) * np.cos(rise), np.sin(turns) * np.cos(rise), np.full(len(turns), np.sin(rise))]

@@ -40,5 +40,5 @@ def plot_fronts(fronts: Iterable[Front], against: str = "l1", ax: Axes | None = 
     ]
     ax = ax or new_axes()
     draw_projection(ax, series)
-    label_axes(ax, f"{fronts[0].classes[1]} against {fronts[0].classes[0]}", across, fronts[0].error_name)
+    label_axes(ax, f"{fronts[0].classes[1]} against {fronts[0].classes[0]}", across, fronts[0].error_name, "best")
     return ax

@@ -52,6 +52,14 @@ def test_a_small_m_is_cut_off():
     assert compute_front(*noisy(2), error="count", big_m=0.01).cut_off
 
 
+def test_a_classifier_beyond_the_default_m_is_found_and_reported():
+    X, y = noisy(2, rows=8, columns=2)
+    X[:, 1] = X[:, 0] + 1e-5 * y
+    front = compute_front(np.vstack([X, [9, -9]]), [*y, -1], error="count")
+    assert front.bounds[2].upper == 0
+    assert front.cut_off
+
+
 def test_forced_and_grouped_features():
     X, y = noisy(3, columns=4)
     front = compute_front(X, y, error="count", include="x4", groups={"pair": ["x1", "x2"]}, max_features=2)

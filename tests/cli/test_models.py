@@ -1,0 +1,61 @@
+import json
+import signal
+import subprocess
+
+import pytest
+
+from pyomo_mosvm import load_front
+from tests.truth import close, command, instance, write_csv
+
+
+def test_fit_prints_one_point_with_its_objective_and_saves_it(mosvm, tmp_path):
+    result = mosvm("fit", "tp1", "--model", "l1", "-C", 10, "--scale", "none", "--json", "--out", tmp_path)
+    point = json.loads(result.out)
+    assert point["weights"] == close({"x1": -0.75, "x2": -0.5, "x3": -4})
+    assert (point["objective"], point["complexity"], point["status"]) == (close(5.25), close(5.25), "optimal")
+    assert (point["settings"]["C"], point["classes"]) == (10, ["B", "A"])
+    assert load_front(tmp_path).best().weights == point["weights"]
+
+
+def test_fit_shows_the_weights(mosvm):
+    lines = mosvm("fit", "tp2", "--model", "bm", "--scale", "none").out.splitlines()
+    assert "w[x1] = -10" in lines
+    assert "Objective at C = 10: -4 (at least -4)." in lines
+
+
+def test_limits_may_be_negative_and_repeated(mosvm):
+    result = mosvm("front", "tp1", "--model", "bm", "--epsilon=-2.5", "--epsilon=-3", "--json")
+    assert [bound["limit"] for bound in json.loads(result.out)["bounds"]] == [-3, -2.5]
+
+
+def test_a_convex_front_states_its_gap(mosvm):
+    out = mosvm("front", "tp1", "--model", "l2", "--points", 3).out
+    assert "Limits: 3, of which 0 are not proven" in out
+    assert "below the line through them" in out
+
+
+@pytest.mark.parametrize(
+    ("arguments", "cause"),
+    [
+        (["fit", "tp1", "-C", "0"], "-C cannot be 0"),
+        (["fit", "tp1", "--model", "l2", "--local"], "--local"),
+        (["front", "tp1", "--error", "squared"], "--error"),
+        (["front", "tp1", "--method", "simplex"], "--method"),
+        (["reproduce", "--out", __file__], "it is a file"),
+    ],
+)
+def test_bad_input_gets_one_message(mosvm, arguments, cause):
+    result = mosvm(*arguments)
+    assert (result.status, result.out, result.err.count("\n")) == (2, "", 1)
+    assert cause in result.err
+
+
+def test_ctrl_c_keeps_the_points_of_a_nonconvex_front(tmp_path):
+    data = write_csv(tmp_path / "d.csv", *instance("plain", 0, rows=150, columns=9))
+    arguments = command("front", data, "--model", "bm", "--points", 5, "--json")
+    with subprocess.Popen(arguments, stdout=subprocess.PIPE, stderr=subprocess.PIPE, text=True) as process:
+        next(line for line in process.stderr if "solving the MILP" in line)
+        process.send_signal(signal.SIGINT)
+        printed = json.loads(process.communicate(timeout=120)[0])
+    assert (process.returncode, printed["status"], printed["stopped"]) == (130, "feasible", "interrupted")
+    assert len(printed["points"]) == 5
