@@ -6,6 +6,7 @@ not enforce the order, and its solution may change it.
 
 import math
 from collections.abc import Callable
+from functools import partial
 from itertools import pairwise
 from typing import Any
 
@@ -43,8 +44,6 @@ def fit(job: Job, C: float) -> Conclusion:
 
 
 class _Run(NonconvexRun):
-    within = within
-
     def __init__(self, job: Job) -> None:
         super().__init__(job)
         units = self.data.weight_units
@@ -66,7 +65,7 @@ class _Run(NonconvexRun):
     def piece(self, scaled: Floats, limit: float) -> Piece:
         hint = self.data.scaled(self.everything.weights)  # for the sign and rank of a weight that is 0
         ranks = np.argsort(np.lexsort((-np.abs(hint), -np.abs(scaled))))
-        row = ranks - (self.n + limit)
+        row = ranks.astype(np.float64) - (self.n + limit)
         signs = np.where(np.where(scaled != 0, scaled, hint) < 0, -1, 1)
         if limit <= self.least:  # the leading weight is free in sign
             return Piece(row, row, 0.0)
@@ -76,6 +75,9 @@ class _Run(NonconvexRun):
         units = self.data.weight_units
         scale = self.data.by_column(units / np.exp(np.log(units).mean()))  # the complexity ignores a common factor
         return self.data.instantiate(bm_model(), n={None: self.n}, scale=scale, **bounds.as_data(self.data))
+
+    def limiter(self, instance: Any) -> Callable[[Any], Any]:
+        return partial(within, instance)
 
     def set_binaries(self, instance: Any, scaled: Floats) -> None:
         weights = self.data.by_column(scaled)
@@ -103,7 +105,7 @@ class _Run(NonconvexRun):
             return self.pool.best(limit).fit.error
 
         self._search(C, local_error, _MOST_LOCAL_LIMITS)
-        if self.settings.local or self.budget.spent:
+        if self.settings.local:
             return
         bounds = self.bounds_for((self.pool.cheapest(C).objective(C) - self.least) / C)
         if self.budget.spent:

@@ -197,8 +197,8 @@ class ConvexRun(ABC):
 
     def _interpolated_price(self, limit: float) -> float | None:
         """On a smooth front this converges much faster than the chord's slope."""
-        known = sorted((math.sqrt(complexity), -math.log(price)) for price, complexity in self.prices.items())
-        price = math.exp(-np.interp(math.sqrt(limit), *zip(*known, strict=True)))
+        known = np.array(sorted((math.sqrt(reached), -math.log(price)) for price, reached in self.prices.items()))
+        price = math.exp(-np.interp(math.sqrt(limit), known[:, 0], known[:, 1]))
         return None if any(math.isclose(price, tried) for tried in self.prices) else price
 
     def _hull(self) -> list[Entry]:

@@ -36,8 +36,6 @@ class NonconvexRun(ABC):
     most: float
     doubt: str | None = None
     """Why this model's coefficients are too uneven to trust the solver's bounds, if they are."""
-    within: Callable[[Any, Any], Any] | None = None
-    """The constraint for a limit, where the model's complexity is not linear."""
 
     def __init__(self, job: Job) -> None:
         self.job, self.lp, self.settings, self.budget = job, job.lp, job.settings, job.budget
@@ -98,6 +96,10 @@ class NonconvexRun(ABC):
             self._break_ties(C)
         return self.pool.conclude_fit(C, self.findings, heuristic=self.settings.local)
 
+    def limiter(self, instance: Any) -> Callable[[Any], Any] | None:
+        """What makes the constraint for a limit, where the model's complexity is not linear."""
+        return None
+
     def floor_at(self, limit: float) -> float:
         """A bound on the error that needs no MILP."""
         return self.everything.lower
@@ -142,8 +144,7 @@ class NonconvexRun(ABC):
                 if not (settled and intact and is_within(found.complexity, limit)):
                     self.local.refit(found.fit.weights, limit)
 
-        rule = type(self).within
-        return Subproblems(m, (m.error, m.complexity), self.solver, warm, take, rule and (lambda limit: rule(m, limit)))
+        return Subproblems(m, (m.error, m.complexity), self.solver, warm, take, self.limiter(m))
 
     def sweep(self, driver: Callable[..., object], limits: list[float], bounds: WeightBounds) -> None:
         if self.budget.spent:

@@ -68,10 +68,10 @@ class _Run(NonconvexRun):
         return self.pool.entries[0].fit.error if limit == 0 else super().floor_at(limit)
 
     def search_locally(self, limit: float) -> None:
-        """Below 1 the problem is an LP, so one start is enough, and the MILP needs none."""
+        """Below 1 the problem is an LP, so one start is enough."""
         if limit >= 1:
             super().search_locally(limit)
-        elif self.settings.local or math.isfinite(self.budget.deadline):
+        else:
             self.local.refit(self.pool.entries[0].fit.weights, limit)
 
     def prove(self, limits: list[float]) -> None:

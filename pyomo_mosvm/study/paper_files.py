@@ -38,7 +38,7 @@ def _csv(rows: list[Row]) -> bytes:
                 cells |= {f"{key.removesuffix('eights')}{j}": weight for j, weight in enumerate(value or [], start=1)}
             else:
                 cells[key] = value
-    header = list(max(flat, key=len))
+    header = max((list(cells) for cells in flat), key=len)
     return csv_bytes([header, *([cells.get(key) for key in header] for cells in flat)])
 
 

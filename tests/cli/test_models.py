@@ -1,11 +1,9 @@
 import json
-import signal
-import subprocess
 
 import pytest
 
 from pyomo_mosvm import load_front
-from tests.truth import close, command, instance, write_csv
+from tests.truth import close
 
 
 def test_fit_prints_one_point_with_its_objective_and_saves_it(mosvm, tmp_path):
@@ -48,14 +46,3 @@ def test_bad_input_gets_one_message(mosvm, arguments, cause):
     result = mosvm(*arguments)
     assert (result.status, result.out, result.err.count("\n")) == (2, "", 1)
     assert cause in result.err
-
-
-def test_ctrl_c_keeps_the_points_of_a_nonconvex_front(tmp_path):
-    data = write_csv(tmp_path / "d.csv", *instance("plain", 0, rows=150, columns=9))
-    arguments = command("front", data, "--model", "bm", "--points", 5, "--json")
-    with subprocess.Popen(arguments, stdout=subprocess.PIPE, stderr=subprocess.PIPE, text=True) as process:
-        next(line for line in process.stderr if "solving the MILP" in line)
-        process.send_signal(signal.SIGINT)
-        printed = json.loads(process.communicate(timeout=120)[0])
-    assert (process.returncode, printed["status"], printed["stopped"]) == (130, "feasible", "interrupted")
-    assert len(printed["points"]) == 5

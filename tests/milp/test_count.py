@@ -53,11 +53,9 @@ def test_a_small_m_is_cut_off():
 
 
 def test_a_classifier_beyond_the_default_m_is_found_and_reported():
-    X, y = noisy(2, rows=8, columns=2)
-    X[:, 1] = X[:, 0] + 1e-5 * y
-    front = compute_front(np.vstack([X, [9, -9]]), [*y, -1], error="count")
-    assert front.bounds[2].upper == 0
-    assert front.cut_off
+    X, y = noisy(1, rows=24)
+    last = compute_front(X, y, error="count").bounds[3]
+    assert (last.upper, last.cut_off, last.status) == (fewest_wrong(X, y, 3), True, "feasible")
 
 
 def test_forced_and_grouped_features():

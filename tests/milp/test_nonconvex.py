@@ -1,3 +1,5 @@
+import signal
+
 import numpy as np
 import pytest
 from hypothesis import given, settings
@@ -131,3 +133,15 @@ def test_no_limit_beats_the_bm_fit(C):
     assert point.status == "optimal"
     assert point.error == close(bm_error(x, y, point.complexity))
     assert point.objective <= min(C * bm_error(x, y, at) + at for at in np.linspace(-2, -1.5, 16)) + 1e-6
+
+
+def test_ctrl_c_keeps_the_points_of_the_local_method(case):
+    def interrupt(progress):
+        if "MILP at" in progress.activity:
+            signal.raise_signal(signal.SIGINT)
+
+    model, X, y, least = case
+    front = solve(model, X, y, progress=interrupt)
+    assert (front.status, front.stopped) == ("feasible", "interrupted")
+    assert uppers(front) == pytest.approx(least, rel=0.01)
+    assert all(bound.lower <= value + 1e-6 for bound, value in zip(front.bounds, least, strict=True))
