@@ -1,0 +1,157 @@
+"""How well each method does on a data set, and the model to keep."""
+
+import time
+import warnings
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from typing import Literal
+
+import numpy as np
+
+from pyomo_mosvm.budget import Budget, StopReason
+from pyomo_mosvm.data.dataset import Dataset, Label
+from pyomo_mosvm.errors import InputError, MosvmWarning, unknown
+from pyomo_mosvm.planes.kernel import KernelName
+from pyomo_mosvm.planes.parameters import refuse_faint, refuse_huge, whole
+from pyomo_mosvm.planes.record import PlaneModel, record_of
+from pyomo_mosvm.planes.tuning import METHODS, stratified_folds, tune
+from pyomo_mosvm.progress import Observer, Progress, ignore
+from pyomo_mosvm.results.point import Record
+
+FOLDS = 10
+_SCALES = ("standard", "none")
+
+
+class Score(Record):
+    method: str
+    accuracy: float
+    """The share of rows that were classified rightly while they were held out."""
+    n_features: float
+    """The mean over the folds."""
+    n_kernel_functions: float
+    seconds: float
+    """For all the folds, tuning included."""
+
+
+class Comparison(Record):
+    format: Literal[1] = 1
+    methods: list[Score]
+    classes: tuple[Label, Label]
+    kernel: KernelName
+    scale: str
+    folds: int
+    seed: int
+    digest: str
+    stopped: StopReason | None = None
+    """Why the remaining methods were left out, if any were."""
+    warnings: list[str]
+
+
+def compare_methods(
+    data: Dataset,
+    methods: str | Sequence[str] = "all",
+    *,
+    kernel: KernelName = "linear",
+    scale: str = "standard",
+    seed: int = 0,
+    budget: Budget | None = None,
+    progress: Observer = ignore,
+) -> Comparison:
+    """Cross-validate the methods on the same stratified folds. Scaling and tuning see only a fold's training rows.
+
+    Once the budget is spent, the methods that have been through every fold are returned.
+    """
+    names, budget = _method_names(methods), budget or Budget()
+    _check(data, scale, seed)
+    smaller = int((data.y > 0).mean() < 0.5)
+    count = min(FOLDS, int(((data.y > 0) == smaller).sum()))
+    if count < 2:
+        raise InputError(
+            f"The class {str(data.classes[smaller])!r} has one row, which cannot be both learnt from and tested on. "
+            "Add rows of it."
+        )
+    notes = (
+        [] if count == FOLDS else [f"Only {count} folds, as the class {str(data.classes[smaller])!r} has {count} rows."]
+    )
+    scores = []
+    for name in names:
+        start, folds = time.perf_counter(), []
+        with _collecting_warnings() as doubts:
+            for train, test in stratified_folds(data.y, count, seed):
+                if budget.spent:
+                    break
+                progress(Progress(f"{name}, fold {len(folds) + 1} of {count}"))
+                X, y = data.X[train], data.y[train]
+                tuned = tune(METHODS[name], X, y, kernel=kernel, standardise=scale == "standard", seed=seed)
+                hits, fitted = (tuned.predict(data.X[test]) == data.y[test]).sum(), tuned.classifier
+                folds.append((hits, len(fitted.selected_features_), len(fitted.selected_kernels_)))
+        if len(folds) < count:
+            break
+        hits, features, functions = np.sum(folds, axis=0).tolist()
+        scores.append(
+            Score(
+                method=name,
+                accuracy=hits / len(data.y),
+                n_features=features / count,
+                n_kernel_functions=functions / count,
+                seconds=time.perf_counter() - start,
+            )
+        )
+        notes += [f"In {times} of {count} folds: {doubt}" for doubt, times in Counter(doubts).items()]
+    return Comparison(
+        methods=scores,
+        classes=data.classes,
+        kernel=kernel,
+        scale=scale,
+        folds=count,
+        seed=seed,
+        digest=data.digest(),
+        stopped=budget.reason if len(scores) < len(names) else None,
+        warnings=notes,
+    )
+
+
+def tuned_model(
+    data: Dataset, method: str, *, kernel: KernelName = "linear", scale: str = "standard", seed: int = 0
+) -> PlaneModel:
+    """Tune and fit on all rows, just as `compare_methods` does in each fold."""
+    if method.lower() not in METHODS:
+        raise unknown("method", method, METHODS)
+    _check(data, scale, seed)
+    with _collecting_warnings() as doubts:
+        tuned = tune(METHODS[method.lower()], data.X, data.y, kernel=kernel, standardise=scale == "standard", seed=seed)
+    return record_of(tuned, data, doubts)
+
+
+def _method_names(methods: str | Sequence[str]) -> list[str]:
+    names: list[str] = []
+    for name in [methods] if isinstance(methods, str) else methods:
+        if name.lower() not in (*METHODS, "all"):
+            raise unknown("method", name, [*METHODS, "all"])
+        names += METHODS if name.lower() == "all" else [name.lower()]
+    return list(dict.fromkeys(names))
+
+
+def _check(data: Dataset, scale: str, seed: int) -> None:
+    if scale not in _SCALES:
+        raise unknown("scale", scale, _SCALES)
+    if data.sample_weight is not None:
+        raise InputError("The plane classifiers take no sample weights. Leave them out.")
+    whole("The seed", seed, 0, 2**32 - 1)
+    refuse_huge(data.X)
+    refuse_faint(data.X)
+
+
+@contextmanager
+def _collecting_warnings() -> Iterator[list[str]]:
+    """The classifiers' doubts go into the list when the block ends. Other warnings pass on."""
+    doubts: list[str] = []
+    with warnings.catch_warnings(record=True) as caught:
+        warnings.simplefilter("always", MosvmWarning)
+        yield doubts
+    for warning in caught:
+        if warning.category is MosvmWarning:
+            doubts.append(str(warning.message))
+        else:
+            warnings.warn(warning.message, stacklevel=3)

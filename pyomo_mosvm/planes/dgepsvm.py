@@ -1,0 +1,41 @@
+"""DGEPSVM, reconstructed from the description by Ye, Zhao, Zhang and Ye (2011)."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from pyomo_mosvm.planes.base import Fit, PlaneClassifier
+from pyomo_mosvm.planes.eigen import Eigenvector, Path, fit_path, lowest
+from pyomo_mosvm.planes.pair import Pair
+from pyomo_mosvm.planes.parameters import positive_or
+
+_GRID = np.logspace(-7, 1, 25)
+
+
+@dataclass(kw_only=True, eq=False, repr=False)
+class DGEPSVM(PlaneClassifier):
+    """Distance difference GEPSVM, a reconstruction: each plane z = (w, b) minimises ‖Ez‖² − λ‖Fz‖² with ‖z‖ = 1.
+
+    E holds the rows of the plane's own class and F those of the other, each with a column of ones. w is kept in the
+    span of the centred rows.
+
+    Parameters:
+        lam: λ. Accuracy is very sensitive to it. "auto" takes the value that classifies the training data best.
+
+    The kernel's parameters and the fitted attributes are those of `PlaneClassifier`.
+    """
+
+    lam: float | str = "auto"
+
+    def _fit_pair(self, pair: Pair) -> Fit:
+        return fit_path(pair, _path, "lam", positive_or("auto", "lam", self.lam), _GRID)
+
+
+def _path(pair: Pair) -> Path:
+    G, H = (rows.T @ rows for rows in (factor @ pair.span for factor in pair.factors))
+
+    def planes(lam: float) -> list[Eigenvector]:
+        found = lowest((G - lam * H if lam < 1 else G / lam - H)), lowest((H - lam * G if lam < 1 else H / lam - G))
+        return [Eigenvector(pair.span @ vector, unique) for vector, unique in found]
+
+    return planes

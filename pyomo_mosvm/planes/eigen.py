@@ -1,0 +1,88 @@
+"""What the eigenvalue methods share: one extreme eigenvector, and the search for their one parameter."""
+
+from collections.abc import Callable
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy import linalg
+
+from pyomo_mosvm.data.dataset import Floats
+from pyomo_mosvm.planes.base import Fit
+from pyomo_mosvm.planes.pair import Pair
+from pyomo_mosvm.planes.rule import as_distances, values_at
+
+_TIED = 1e-12
+_FOLDS = 3
+_ROWS_A_COLUMN = 10
+_FINER = 4
+
+
+class Eigenvector(NamedTuple):
+    vector: Floats
+    unique: bool
+    """False where the eigenvalue is repeated, so that rounding picks the vector."""
+
+
+def lowest(matrix: Floats) -> Eigenvector:
+    """The eigenvector of a symmetric matrix's least eigenvalue."""
+    values, vectors = linalg.eigh(matrix, subset_by_index=(0, 1), check_finite=False)
+    if len(values) < 2:  # LAPACK can miss a part of a cluster of eigenvalues
+        values, vectors = np.linalg.eigh(matrix)
+    return Eigenvector(vectors[:, 0], values[1] - values[0] > _TIED * np.abs(values[:2]).max())
+
+
+Path = Callable[[float], list[Eigenvector]]
+"""The two planes of a pair, in its coordinates, for a value of the parameter."""
+
+
+def fit_path(pair: Pair, path_of: Callable[[Pair], Path], name: str, value: float | None, grid: Floats) -> Fit:
+    """The planes at the value. Without one, it is searched for on the logarithmic grid, and then around its best."""
+    path = path_of(pair)
+    if value is None:
+        trials = _trials(pair, path, path_of)
+        value = _best(trials, grid)
+        value = _best(trials, value * (grid[1] / grid[0]) ** np.linspace(-1, 1, 2 * _FINER + 1))
+    return as_fit(pair, path(value), {name: value})
+
+
+def as_fit(pair: Pair, found: list[Eigenvector], parameters: dict[str, float]) -> Fit:
+    planes = pair.on_columns(np.array([plane.vector for plane in found]))
+    largest = planes[np.arange(len(planes)), np.abs(planes).argmax(axis=1)]
+    planes /= largest[:, None]  # an eigenvector has no sign of its own
+    planes /= np.linalg.norm(planes, axis=1, keepdims=True)
+    doubt = None if all(plane.unique for plane in found) else "other planes fit the rows just as well"
+    return Fit(planes, parameters, doubt)
+
+
+class _Trial(NamedTuple):
+    """Planes fitted to `pair` are judged on these rows."""
+
+    pair: Pair
+    path: Path
+    X: Floats
+    second: NDArray[np.bool_]
+
+    def hits(self, grid: Floats) -> Floats:
+        found = np.array([plane.vector for value in grid.tolist() for plane in self.path(value)])
+        distances = np.abs(values_at(self.X, as_distances(self.pair.on_columns(found))))
+        return ((distances[:, 0::2] > distances[:, 1::2]) == self.second[:, None]).sum(axis=0)
+
+
+def _trials(pair: Pair, path: Path, path_of: Callable[[Pair], Path]) -> list[_Trial]:
+    """The training rows themselves where they are too many to be overfitted, or too few to split. Otherwise folds."""
+    trials = []
+    if len(pair.X) < _ROWS_A_COLUMN * pair.X.shape[1] and min(pair.sizes) >= _FOLDS:
+        fold = np.where(pair.second, np.cumsum(pair.second), np.cumsum(~pair.second)) % _FOLDS
+        for held in (fold == k for k in range(_FOLDS)):
+            part = Pair(pair.X[~held], pair.second[~held])
+            if part.columns.size:
+                trials.append(_Trial(part, path_of(part), pair.X[held][:, part.columns], pair.second[held]))
+    return trials or [_Trial(pair, path, pair.X, pair.second)]
+
+
+def _best(trials: list[_Trial], grid: Floats) -> float:
+    """The value that classifies most rows rightly; among equals the middle one, which is furthest from failing."""
+    hits = np.sum([trial.hits(grid) for trial in trials], axis=0)
+    best = grid[hits == hits.max()]
+    return float(best[len(best) // 2])

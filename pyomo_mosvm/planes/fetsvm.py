@@ -1,0 +1,96 @@
+"""FETSVM, reconstructed from the description by Ye, Zhao, Zhang and Ye (2011).
+
+It solves the dual of the model in `formulations.fetsvm`, which has a constraint for each column instead of each row.
+"""
+
+from dataclasses import dataclass
+from typing import Any, ClassVar
+
+import highspy
+import numpy as np
+from numpy.typing import NDArray
+
+from pyomo_mosvm.data.dataset import Floats
+from pyomo_mosvm.errors import SolveError
+from pyomo_mosvm.planes.base import Fit, TwinClassifier, unproven
+from pyomo_mosvm.planes.pair import Pair
+
+_ZERO = 1e-10
+
+
+@dataclass(kw_only=True, eq=False, repr=False)
+class FETSVM(TwinClassifier):
+    """Feature-selecting twin SVM, a reconstruction: each plane z = (w, b) minimises ‖Ez‖₁ + C·Σ(1 + Fz)₊ + ε‖w‖₁.
+
+    E holds the rows of the plane's own class and F those of the other, each with a column of ones. What either plane
+    uses is in `selected_features_`, or with a kernel in `selected_kernels_`.
+
+    Parameters:
+        C: One number, one for each class's plane, or "balanced": the plane's own rows over the other class's.
+        epsilon: ε; a larger one selects less. "auto" is a twentieth (with a kernel, a hundredth) of the value at which
+            a balanced plane would lose its last weight if every column had the median variance.
+
+    The kernel's parameters and the fitted attributes are those of `PlaneClassifier`.
+    """
+
+    C: Any = "balanced"
+
+    _remedy: ClassVar[str] = "Lower epsilon, set C='balanced', or try a kernel."
+
+    def _automatic_penalty(self, pair: Pair) -> float:
+        apart = np.abs(pair.X[pair.second].mean(axis=0) - pair.X[~pair.second].mean(axis=0)) / pair.X.std(axis=0)
+        last = min(pair.sizes) * float(apart.max() * np.sqrt(pair.variance))
+        return last * (0.05 if self.kernel == "linear" else 0.01)
+
+    def _fit_pair(self, pair: Pair) -> Fit:
+        costs, epsilon = self._costs(pair), self._penalty(pair)
+        centre, spread = pair.X.mean(axis=0), pair.X.std(axis=0)  # b has no penalty, so scaling changes nothing
+        rows = np.c_[(pair.X - centre) / spread, np.ones(len(pair.X))]
+        penalties = np.r_[epsilon / spread, 0.0]
+        found, gaps = zip(*(_plane(rows, pair.second == own, costs[own], penalties) for own in (0, 1)), strict=True)
+        planes = np.array(found) / np.r_[spread, 1.0]
+        planes[:, -1] -= planes[:, :-1] @ centre
+        return Fit(planes, {"C": costs, "epsilon": epsilon}, unproven(max(gaps)))
+
+
+def _plane(rows: Floats, own: NDArray[np.bool_], cost: float, penalties: Floats) -> tuple[Floats, float]:
+    """The plane and its relative duality gap.
+
+    Maximise Σβ over |u| ≤ 1, 0 ≤ β ≤ C and |Eᵀu + Fᵀβ| ≤ penalties. The plane is the multipliers of a vertex, so the
+    weights that it does not need are exactly zero.
+    """
+    count, width = rows.shape
+    highs = highspy.Highs()
+    highs.silent()
+    highs.setOptionValue("presolve", "off")
+    highs.setOptionValue("solver", "simplex")
+    highs.setOptionValue("simplex_scale_strategy", 0)
+    highs.setOptionValue("simplex_iteration_limit", 1000 + 50 * (count + width))
+    highs.passModel(
+        count,
+        width,
+        rows.size,
+        highspy.MatrixFormat.kColwise,
+        highspy.ObjSense.kMinimize,
+        0.0,
+        np.where(own, 0.0, -1.0),
+        np.where(own, -1.0, 0.0),
+        np.where(own, 1.0, cost),
+        -penalties,
+        penalties,
+        np.arange(0, rows.size, width, dtype=np.int32),
+        np.tile(np.arange(width, dtype=np.int32), count),
+        rows.ravel(),
+        np.zeros(count, dtype=np.int32),
+    )
+    highs.run()
+    if highs.getModelStatus() != highspy.HighsModelStatus.kOptimal:
+        raise SolveError(
+            f"HiGHS did not solve FETSVM's linear program ({highs.modelStatusToString(highs.getModelStatus())}). "
+            "Standardise the columns, raise epsilon, or bring C nearer to 1."
+        )
+    plane = np.array(highs.getSolution().row_dual)
+    plane[np.abs(plane) < _ZERO] = 0
+    values = rows @ plane
+    objective = np.abs(values[own]).sum() + cost * np.maximum(1 + values[~own], 0).sum() + penalties @ np.abs(plane)
+    return plane, (objective + highs.getObjectiveValue()) / max(objective, min(1.0, cost))

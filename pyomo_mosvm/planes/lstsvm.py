@@ -1,0 +1,30 @@
+"""LSTSVM (Kumar and Gopal 2009)."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from pyomo_mosvm.planes.base import Fit, TwinClassifier
+from pyomo_mosvm.planes.pair import Pair, ridge
+
+
+@dataclass(kw_only=True, eq=False, repr=False)
+class LSTSVM(TwinClassifier):
+    """Least-squares twin SVM: each plane z = (w, b) minimises ‖Ez‖²/C + ‖1 + Fz‖² + ε‖z‖².
+
+    E holds the rows of the plane's own class and F those of the other, each with a column of ones.
+
+    Parameters:
+        C: One number, one for each class's plane, or "balanced": the plane's own rows over the other class's.
+        epsilon: ε. "auto" is 10·columns/rows, times the median variance of a column where that is below 1.
+
+    The kernel's parameters and the fitted attributes are those of `PlaneClassifier`.
+    """
+
+    def _fit_pair(self, pair: Pair) -> Fit:
+        costs, epsilon = self._costs(pair), self._penalty(pair)
+        planes = [
+            ridge(np.vstack([own / np.sqrt(cost), other]), np.r_[np.zeros(len(own)), -other[:, -1]], epsilon)
+            for (own, other), cost in zip((pair.factors, pair.factors[::-1]), costs, strict=True)
+        ]
+        return Fit(pair.on_columns(np.array(planes)), {"C": costs, "epsilon": epsilon})

@@ -1,0 +1,32 @@
+"""PSVM (Fung and Mangasarian 2001)."""
+
+from dataclasses import dataclass
+from typing import ClassVar
+
+import numpy as np
+
+from pyomo_mosvm.planes.base import Fit, PlaneClassifier
+from pyomo_mosvm.planes.pair import Pair, ridge
+from pyomo_mosvm.planes.parameters import positive
+
+
+@dataclass(kw_only=True, eq=False, repr=False)
+class PSVM(PlaneClassifier):
+    """Proximal SVM, the baseline with one plane: z = (w, b) minimises ν·Σ(w·xᵢ + b − yᵢ)² + ‖z‖², for y = ±1.
+
+    Parameters:
+        nu: ν.
+
+    The kernel's parameters and the fitted attributes are those of `PlaneClassifier`, with one plane for each pair of
+    classes. The decision function is the signed distance from it.
+    """
+
+    nu: float = 1.0
+
+    _planes_per_pair: ClassVar[int] = 1
+
+    def _fit_pair(self, pair: Pair) -> Fit:
+        nu = positive("nu", self.nu)
+        first, second = pair.factors
+        plane = ridge(np.vstack(pair.factors), np.r_[-first[:, -1], second[:, -1]], 1 / nu)
+        return Fit(pair.on_columns(plane[None]), {"nu": nu})

@@ -1,0 +1,165 @@
+"""A fitted two-class classifier with its scaling, as plain JSON that predicts exactly what the classifier does."""
+
+import os
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, Literal, Self
+
+import numpy as np
+from numpy.typing import NDArray
+from pydantic import Field, PositiveFloat, ValidationError, model_validator
+
+from pyomo_mosvm.data.cells import numbers
+from pyomo_mosvm.data.dataset import Dataset, Floats, Label
+from pyomo_mosvm.data.table import table_from
+from pyomo_mosvm.errors import InputError, listing
+from pyomo_mosvm.files import replacing, writable_folder
+from pyomo_mosvm.planes.kernel import Kernel
+from pyomo_mosvm.planes.rule import Rule, winners
+from pyomo_mosvm.planes.tuning import Scaling, Tuned
+from pyomo_mosvm.results.point import Record
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+
+MODEL_FILE = "planes.json"
+_MAX_BYTES = 200_000_000
+
+
+class KernelRecord(Record):
+    name: Literal["rbf", "poly"]
+    gamma: PositiveFloat
+    degree: int = Field(ge=1, le=20)
+    basis: list[list[float]] = Field(min_length=1)
+    """Scaled training rows, one for each kernel function."""
+
+
+class PlaneModel(Record):
+    """Columns are scaled to (x − mean) / scale, and passed through the kernel if there is one.
+
+    With two planes a row belongs to the class with the smaller |w·x + b|, and to `classes[0]` on a tie. With one it
+    belongs to `classes[1]` where w·x + b > 0.
+    """
+
+    format: Literal[1] = 1
+    method: str
+    parameters: dict[str, float | list[float]]
+    features: list[str]
+    """Every column of the input."""
+    classes: tuple[Label, Label]
+    support: list[str]
+    """The columns that are used."""
+    means: list[float]
+    scales: list[PositiveFloat]
+    kernel: KernelRecord | None
+    planes: list[list[float]] = Field(min_length=1, max_length=2)
+    """The weights of each plane, followed by its intercept."""
+    warnings: list[str] = Field(default_factory=list)
+
+    @model_validator(mode="after")
+    def _sizes_agree(self) -> Self:
+        basis = [] if self.kernel is None else self.kernel.basis
+        if not set(self.support) <= set(self.features):
+            raise ValueError("the support names a column that is not among the features")
+        if any(len(values) != len(self.support) for values in (self.means, self.scales, *basis)):
+            raise ValueError("means, scales and basis rows need one number for each column of the support")
+        if any(len(plane) != len(basis or self.support) + 1 for plane in self.planes):
+            raise ValueError("a plane has the wrong number of weights")
+        return self
+
+    def decision_function(self, X: Any) -> Floats:
+        """Positive for `classes[1]`.
+
+        A DataFrame is matched by column name and needs only the support. An array needs every column of the original
+        input, in order.
+        """
+        table = table_from(X)
+        names = list(table.cells.columns)
+        if any(isinstance(name, str) for name in getattr(X, "columns", ())):
+            if absent := [name for name in self.support if name not in names]:
+                raise InputError(f"X has no column {listing(absent)}. Add it: the model needs it.")
+            sources = self.support
+        elif len(names) == len(self.features):
+            source = dict(zip(self.features, names, strict=True))
+            sources = [source[name] for name in self.support]
+        else:
+            raise InputError(f"X has {len(names)} columns. Give the {len(self.features)} that the model was fitted on.")
+        values = np.reshape([numbers(table, name) for name in sources], (len(sources), len(table.cells))).T
+        for row, column in np.argwhere(np.isnan(values)):
+            raise InputError(
+                f"Column {self.support[column]!r} is empty in {table.place(row)}. Fill it, or drop the row."
+            )
+        return self._scores(values)
+
+    def predict(self, X: Any) -> NDArray[Any]:
+        """The class of each row."""
+        mixed = len(set(map(type, self.classes))) > 1
+        return np.array(self.classes, dtype=object if mixed else None)[winners(self.decision_function(X))]
+
+    def draw(self, ax: "Axes", data: Dataset) -> None:
+        """The rows of two-column data, with the boundary and, for a linear model, the planes."""
+        from pyomo_mosvm.plots.two_planes import draw_two_planes
+
+        if len(data.columns) != 2 or not set(self.support) <= set(data.columns):
+            raise InputError(f"A picture needs the model's data with two columns, not {listing(data.columns)}.")
+        used = [data.columns.index(name) for name in self.support]
+        lines = np.zeros((len(self.planes), 3))
+        if self.kernel is None and len(self.planes) == 2:
+            planes = np.array(self.planes)
+            lines[:, used] = planes[:, :-1] / self.scales
+            lines[:, 2] = planes[:, -1] - lines[:, used] @ np.array(self.means)
+        draw_two_planes(
+            ax,
+            X=data.X,
+            second=data.y > 0,
+            score=lambda points: self._scores(points[:, used]),
+            planes=lines,
+            columns=data.columns,
+            classes=[str(name) for name in self.classes],
+            title=self.method.upper().replace("REGEC", "ReGEC")
+            + (f", {self.kernel.name} kernel" if self.kernel else ""),
+        )
+
+    def save(self, folder: str | os.PathLike[str]) -> None:
+        with replacing(writable_folder(folder) / MODEL_FILE) as file:
+            file.write(self.model_dump_json(indent=1).encode())
+
+    def _scores(self, values: Floats) -> Floats:
+        saved = self.kernel
+        kernel = None if saved is None else Kernel(saved.name, saved.gamma, saved.degree, np.array(saved.basis))
+        scaling = Scaling(np.array(self.means), np.array(self.scales))
+        return Rule(2, kernel, np.array(self.planes)).scores(scaling(values))
+
+
+def record_of(tuned: Tuned, data: Dataset, warnings: list[str]) -> PlaneModel:
+    """The record of a classifier that was fitted to these data."""
+    classifier = tuned.classifier
+    used, kernel = classifier.selected_features_, classifier._rule.kernel
+    return PlaneModel(
+        method=type(classifier).__name__.lower(),
+        parameters=classifier.parameters_[0],
+        features=list(data.input_columns),
+        classes=data.classes,
+        support=[data.columns[j] for j in used],
+        means=tuned.scaling.means[used].tolist(),
+        scales=tuned.scaling.scales[used].tolist(),
+        kernel=None if kernel is None else KernelRecord(**kernel._asdict() | {"basis": kernel.basis.tolist()}),
+        planes=classifier._rule.planes.tolist(),
+        warnings=warnings,
+    )
+
+
+def load_plane_model(folder: str | os.PathLike[str]) -> PlaneModel:
+    """Read what `PlaneModel.save` wrote."""
+    path = Path(folder) / MODEL_FILE
+    try:
+        if not path.is_file():
+            raise InputError(f"There is no file {str(path)!r}. Give the folder that the model was saved in.")
+        if path.stat().st_size > _MAX_BYTES:
+            raise InputError(f"{str(path)!r} is over the limit of {_MAX_BYTES:,} bytes. Save a smaller model.")
+        return PlaneModel.model_validate_json(path.read_bytes())
+    except OSError as error:
+        raise InputError(f"Cannot read {str(path)!r}: {error.strerror}. Check its permissions.") from None
+    except ValidationError as error:
+        first = error.errors()[0]
+        cause = " ".join([*map(str, first["loc"]), first["msg"]])
+        raise InputError(f"{str(path)!r} is not a saved plane model ({cause}). Fit and save it again.") from None

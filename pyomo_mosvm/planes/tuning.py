@@ -1,0 +1,134 @@
+"""Choosing a method's parameters by cross-validation, on the rows that it is given and no others."""
+
+import warnings
+from collections.abc import Callable, Iterator
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+from sklearn.model_selection import StratifiedKFold
+
+from pyomo_mosvm.data.dataset import Floats, Indices
+from pyomo_mosvm.errors import MosvmWarning
+from pyomo_mosvm.planes import DGEPSVM, FETSVM, GEPSVM, LSTSVM, PSVM, TWSVM, ReGEC
+from pyomo_mosvm.planes.base import PlaneClassifier
+from pyomo_mosvm.planes.kernel import KernelName
+from pyomo_mosvm.planes.pair import varying_columns
+
+_FOLDS = 3
+_MOST_ROWS = 1000
+"""A candidate is fitted to no more rows than this while it is on trial."""
+_TUNED_BASIS = 150
+_WIDTHS = (1.0, 0.25, 4.0)
+
+Grid = list[dict[str, Any]]
+
+
+class Method(NamedTuple):
+    classifier: type[PlaneClassifier]
+    grid: Callable[[int, int], Grid]
+    """The candidates for classes of these sizes. The first wins a tie."""
+
+
+def _automatic(_first: int, _second: int) -> Grid:
+    """The eigenvalue methods search for their parameter themselves."""
+    return [{}]
+
+
+def _costs(first: int, second: int) -> Grid:
+    return [
+        {"C": (factor * first / second, factor * second / first) if balanced else factor, "epsilon": epsilon}
+        for epsilon in ("auto", 0.02 * (first + second))
+        for factor in (1.0, 0.25, 4.0, 0.01)
+        for balanced in (False, True)
+    ]
+
+
+def _sparsities(first: int, second: int) -> Grid:
+    shares = (0.4, 0.2, 0.08, 0.02, 0.004, 0.0005)
+    return [{"C": C, "epsilon": share * min(first, second)} for share in shares for C in ("balanced", 1.0)]
+
+
+def _ridges(first: int, second: int) -> Grid:
+    return [{"nu": 10.0**power / (first + second)} for power in range(-1, 6)]
+
+
+METHODS = {
+    "gepsvm": Method(GEPSVM, _automatic),
+    "dgepsvm": Method(DGEPSVM, _automatic),
+    "twsvm": Method(TWSVM, _costs),
+    "lstsvm": Method(LSTSVM, _costs),
+    "fetsvm": Method(FETSVM, _sparsities),
+    "regec": Method(ReGEC, _automatic),
+    "psvm": Method(PSVM, _ridges),
+}
+
+
+class Scaling(NamedTuple):
+    means: Floats
+    scales: Floats
+
+    def __call__(self, X: Floats) -> Floats:
+        return (X - self.means) / self.scales
+
+
+def scaling_of(X: Floats, standardise: bool) -> Scaling:
+    means, scales = np.zeros(X.shape[1]), np.ones(X.shape[1])
+    if standardise:
+        varying = varying_columns(X)
+        means[varying], scales[varying] = X[:, varying].mean(axis=0), X[:, varying].std(axis=0)
+    return Scaling(means, scales)
+
+
+class Tuned(NamedTuple):
+    scaling: Scaling
+    classifier: PlaneClassifier
+
+    def predict(self, X: Floats) -> NDArray[Any]:
+        return self.classifier.predict(self.scaling(X))
+
+
+def stratified_folds(y: Floats, count: int, seed: int) -> list[tuple[Indices, Indices]]:
+    return list(StratifiedKFold(count, shuffle=True, random_state=seed).split(y, y))
+
+
+def tune(method: Method, X: Floats, y: Floats, *, kernel: KernelName, standardise: bool, seed: int) -> Tuned:
+    """Fit the candidate that is right most often in cross-validation. Labels are ±1.
+
+    A kernel's γ is chosen first, with the method's defaults, and the method's own parameters after it.
+    """
+    splits = list(_splits(y, seed))
+
+    def fitted(rows: Indices, width: float, choice: int | None) -> Tuned:
+        scaling = scaling_of(X[rows], standardise)
+        scaled = scaling(X[rows])
+        parameters = {} if choice is None else method.grid(int((y[rows] < 0).sum()), int((y[rows] > 0).sum()))[choice]
+        if kernel != "linear" and (variance := scaled.var(axis=0).sum()) > 0:
+            parameters |= {"gamma": width / variance, "max_basis": _TUNED_BASIS}
+        return Tuned(scaling, method.classifier(kernel=kernel, random_state=seed, **parameters).fit(scaled, y[rows]))
+
+    def best(candidates: list[tuple[float, int | None]]) -> tuple[float, int | None]:
+        def hits(candidate: tuple[float, int | None]) -> int:
+            return sum(int((fitted(train, *candidate).predict(X[test]) == y[test]).sum()) for train, test in splits)
+
+        return candidates[0] if len(candidates) == 1 else max(candidates, key=hits)
+
+    width, choice = _WIDTHS[0], None
+    if splits:
+        with warnings.catch_warnings():
+            warnings.simplefilter("ignore", MosvmWarning)  # about candidates that will lose
+            width, _ = best([(width, None) for width in _WIDTHS[: 1 if kernel == "linear" else None]])
+            _, choice = best([(width, choice) for choice in range(len(method.grid(1, 1)))])
+    return fitted(np.arange(len(y)), width, choice)
+
+
+def _splits(y: Floats, seed: int) -> Iterator[tuple[Indices, Indices]]:
+    """None if a class has one row. With many rows, one split judges candidates well enough."""
+    count = min(_FOLDS, int((y < 0).sum()), int((y > 0).sum()))
+    if count < 2:
+        return
+    rng = np.random.default_rng(seed)
+    for train, test in stratified_folds(y, count, seed)[: 1 if len(y) > _FOLDS * _MOST_ROWS else None]:
+        share = min(1.0, _MOST_ROWS / len(train))
+        classes = (rng.permutation(train[y[train] == sign]) for sign in (-1, 1))
+        yield np.sort(np.concatenate([rows[: int(np.ceil(share * len(rows)))] for rows in classes])), test
