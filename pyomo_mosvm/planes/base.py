@@ -176,5 +176,5 @@ class TwinClassifier(PlaneClassifier):
         return positive_or("auto", "epsilon", self.epsilon) or self._automatic_penalty(pair)
 
     def _automatic_penalty(self, pair: Pair) -> float:
-        """Little where rows abound, and more as the columns approach them in number. It acts on b too, whose unit is 1."""
-        return min(pair.variance, 1.0) * 10 * pair.X.shape[1] / len(pair.X)
+        """It grows as the columns approach the rows in number, but not so far that it shrinks b, whose unit is 1."""
+        return min(pair.variance, 1.0) * min(10 * pair.X.shape[1] / len(pair.X), 0.02 * len(pair.X))

@@ -76,7 +76,8 @@ def compare_methods(
     )
     scores = []
     for name in names:
-        start, folds = time.perf_counter(), []
+        start = time.perf_counter()
+        folds: list[tuple[int, int, int]] = []
         with _collecting_warnings() as doubts:
             for train, test in stratified_folds(data.y, count, seed):
                 if budget.spent:

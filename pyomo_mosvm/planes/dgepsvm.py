@@ -35,7 +35,8 @@ def _path(pair: Pair) -> Path:
     G, H = (rows.T @ rows for rows in (factor @ pair.span for factor in pair.factors))
 
     def planes(lam: float) -> list[Eigenvector]:
-        found = lowest((G - lam * H if lam < 1 else G / lam - H)), lowest((H - lam * G if lam < 1 else H / lam - G))
+        keep = 1 / (1 + lam)  # against overflow
+        found = lowest(keep * G - lam * keep * H), lowest(keep * H - lam * keep * G)
         return [Eigenvector(pair.span @ vector, unique) for vector, unique in found]
 
     return planes

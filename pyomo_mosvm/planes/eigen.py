@@ -38,21 +38,22 @@ Path = Callable[[float], list[Eigenvector]]
 
 def fit_path(pair: Pair, path_of: Callable[[Pair], Path], name: str, value: float | None, grid: Floats) -> Fit:
     """The planes at the value. Without one, it is searched for on the logarithmic grid, and then around its best."""
-    path = path_of(pair)
+    path, doubt = path_of(pair), None
     if value is None:
         trials = _trials(pair, path, path_of)
-        value = _best(trials, grid)
-        value = _best(trials, value * (grid[1] / grid[0]) ** np.linspace(-1, 1, 2 * _FINER + 1))
-    return as_fit(pair, path(value), {name: value})
-
-
-def as_fit(pair: Pair, found: list[Eigenvector], parameters: dict[str, float]) -> Fit:
+        value, _ = _best(trials, grid)
+        value, hits = _best(trials, value * (grid[1] / grid[0]) ** np.linspace(-1, 1, 2 * _FINER + 1))
+        luck = np.sqrt(pair.sizes[0] * pair.sizes[1] / len(pair.X))  # one standard deviation
+        if len(trials) > 1 and hits <= max(pair.sizes) + luck:
+            doubt = "held-out rows are classified hardly better than by always naming the larger class"
+    found = path(value)
     planes = pair.on_columns(np.array([plane.vector for plane in found]))
     largest = planes[np.arange(len(planes)), np.abs(planes).argmax(axis=1)]
     planes /= largest[:, None]  # an eigenvector has no sign of its own
     planes /= np.linalg.norm(planes, axis=1, keepdims=True)
-    doubt = None if all(plane.unique for plane in found) else "other planes fit the rows just as well"
-    return Fit(planes, parameters, doubt)
+    if not all(plane.unique for plane in found):
+        doubt = "other planes fit the rows just as well"
+    return Fit(planes, {name: value}, doubt)
 
 
 class _Trial(NamedTuple):
@@ -75,14 +76,14 @@ def _trials(pair: Pair, path: Path, path_of: Callable[[Pair], Path]) -> list[_Tr
     if len(pair.X) < _ROWS_A_COLUMN * pair.X.shape[1] and min(pair.sizes) >= _FOLDS:
         fold = np.where(pair.second, np.cumsum(pair.second), np.cumsum(~pair.second)) % _FOLDS
         for held in (fold == k for k in range(_FOLDS)):
-            part = Pair(pair.X[~held], pair.second[~held])
+            part = Pair(pair.X[~held], pair.second[~held], wide=pair.wide)
             if part.columns.size:
                 trials.append(_Trial(part, path_of(part), pair.X[held][:, part.columns], pair.second[held]))
     return trials or [_Trial(pair, path, pair.X, pair.second)]
 
 
-def _best(trials: list[_Trial], grid: Floats) -> float:
-    """The value that classifies most rows rightly; among equals the middle one, which is furthest from failing."""
+def _best(trials: list[_Trial], grid: Floats) -> tuple[float, int]:
+    """The value that classifies most rows rightly, and their number. Among equals, the middle one is safest."""
     hits = np.sum([trial.hits(grid) for trial in trials], axis=0)
     best = grid[hits == hits.max()]
-    return float(best[len(best) // 2])
+    return float(best[len(best) // 2]), int(hits.max())

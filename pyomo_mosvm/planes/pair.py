@@ -9,6 +9,7 @@ from scipy import linalg
 from pyomo_mosvm.data.dataset import Floats, Indices
 
 _ROUNDING = 1e-13
+_NOISE = 1e-11
 _DEPENDENT = 1e-7
 
 
@@ -20,7 +21,7 @@ def varying_columns(X: Floats) -> Indices:
 
 def triangle(*blocks: Floats) -> Floats:
     """R with RᵀR = MᵀM, where M stacks the blocks. Forming MᵀM itself would lose half the digits."""
-    return np.linalg.qr(np.vstack(blocks), mode="r")
+    return np.asarray(np.linalg.qr(np.vstack(blocks), mode="r"))
 
 
 def ridge(matrix: Floats, target: Floats, penalty: float) -> Floats:
@@ -33,11 +34,14 @@ def ridge(matrix: Floats, target: Floats, penalty: float) -> Floats:
 class Pair:
     """Two classes, on the columns that vary.
 
-    With more columns than rows, coordinates are taken in the span of the rows. That keeps distances and ‖z‖, so it
-    changes no plane that has a Euclidean penalty.
+    With more columns than rows, the columns are centred. Otherwise w could stand in for a penalised intercept on the
+    training rows and on no others, and new rows would be classified by chance. Every optimal w then lies in the span
+    of the rows, so coordinates are taken there.
     """
 
-    def __init__(self, X: Floats, second: NDArray[np.bool_], codes: tuple[int, int] = (0, 1)) -> None:
+    def __init__(
+        self, X: Floats, second: NDArray[np.bool_], codes: tuple[int, int] = (0, 1), *, wide: bool | None = None
+    ) -> None:
         self.width = X.shape[1]
         self.columns = varying_columns(X)
         self.X = X if len(self.columns) == self.width else X[:, self.columns]
@@ -46,20 +50,22 @@ class Pair:
         self.codes = codes
         """The places of the two classes among all."""
         self.sizes = (int((~second).sum()), int(second.sum()))
+        self.wide = len(self.columns) > len(X) if wide is None else wide
 
     @cached_property
     def axes(self) -> Floats | None:
         """Columns × coordinates; None where the columns themselves are the coordinates."""
-        return np.linalg.qr(self.X.T)[0] if self.X.shape[1] > self.X.shape[0] else None
+        return linalg.orth((self.X[1:] - self.X[0]).T, _NOISE) if self.wide else None
 
     @cached_property
-    def coordinates(self) -> Floats:
-        return self.X if self.axes is None else self.X @ self.axes
+    def centre(self) -> Floats:
+        return np.asarray(self.X.mean(axis=0))
 
     @cached_property
     def rows(self) -> tuple[Floats, Floats]:
         """E = [A 1] and F = [B 1], in coordinates."""
-        augmented = np.c_[self.coordinates, np.ones(len(self.X))]
+        coordinates = self.X if self.axes is None else (self.X - self.centre) @ self.axes
+        augmented = np.c_[coordinates, np.ones(len(self.X))]
         return augmented[~self.second], augmented[self.second]
 
     @cached_property
@@ -79,18 +85,22 @@ class Pair:
         Any other w has a part that is constant on all rows, and so fits either class perfectly without telling them
         apart. Dependence is judged on columns of equal length, so that it does not rest on their units.
         """
-        centred = self.X - self.X.mean(axis=0)
+        if self.axes is not None:
+            return np.eye(self.axes.shape[1] + 1)
+        centred = self.X - self.centre
         lengths = np.linalg.norm(centred, axis=0)
         _, strengths, directions = linalg.svd(triangle(centred / lengths), full_matrices=False, lapack_driver="gesvd")
         kept = directions[strengths > _DEPENDENT * strengths[0]]
         if len(kept) == self.X.shape[1]:
             return np.eye(len(kept) + 1)
-        basis = np.linalg.qr((kept * lengths).T)[0]
-        return linalg.block_diag(basis if self.axes is None else self.axes.T @ basis, 1.0)
+        return linalg.block_diag(np.linalg.qr((kept * lengths).T)[0], 1.0)
 
     def on_columns(self, planes: Floats) -> Floats:
         """Planes in coordinates, one a row, as planes on the varying columns."""
-        return planes if self.axes is None else np.c_[planes[:, :-1] @ self.axes.T, planes[:, -1]]
+        if self.axes is None:
+            return planes
+        weights = planes[:, :-1] @ self.axes.T
+        return np.c_[weights, planes[:, -1] - weights @ self.centre]
 
     def widened(self, planes: Floats) -> Floats:
         """Planes on the varying columns, as planes on all."""

@@ -7,24 +7,22 @@ from scipy import linalg
 
 from pyomo_mosvm.data.dataset import Floats
 from pyomo_mosvm.planes.base import Fit, PlaneClassifier
-from pyomo_mosvm.planes.eigen import Eigenvector, Path, as_fit, fit_path, lowest
+from pyomo_mosvm.planes.eigen import Eigenvector, Path, fit_path, lowest
 from pyomo_mosvm.planes.pair import Pair, triangle
 from pyomo_mosvm.planes.parameters import positive_or
 
-_GRID = np.logspace(-7, 1, 9)
+_GRID = np.logspace(-6, 2, 9)
 
 
 @dataclass(kw_only=True, eq=False, repr=False)
 class ReGEC(PlaneClassifier):
     """Regularised generalised eigenvalue classifier: the planes are the two extreme eigenvectors of one problem.
 
-    With G = EᵀE and H = FᵀF for the rows of the two classes, the linear form is (G + δ₁H)z = λ(H + δ₂G)z. Its
-    eigenvectors are those of Gz = λHz whatever δ₁δ₂ < 1, so it has no parameter, and no unique solution where a class
-    lies in more than one plane. There, and with a kernel, the problem is (G + δ·diag H)z = λ(H + δ·diag G)z.
+    With G = EᵀE and H = FᵀF for the rows of the two classes, it is (G + δ·diag H)z = λ(H + δ·diag G)z.
 
     Parameters:
-        delta: δ. A number always selects the second form. "auto" takes the first form where it applies, and otherwise
-            the value that classifies the training data best.
+        delta: δ. "auto" takes the value that classifies the training data best. 0 gives the published linear form
+            (G + δ₁H)z = λ(H + δ₂G)z, whose eigenvectors are those of Gz = λHz whatever δ₁δ₂ < 1.
 
     The kernel's parameters and the fitted attributes are those of `PlaneClassifier`.
     """
@@ -32,11 +30,7 @@ class ReGEC(PlaneClassifier):
     delta: float | str = "auto"
 
     def _fit_pair(self, pair: Pair) -> Fit:
-        delta = positive_or("auto", "delta", self.delta)
-        if delta is None and self.kernel == "linear":
-            found = _extremes(pair, *(factor @ pair.span for factor in pair.factors))
-            if all(plane.unique for plane in found):
-                return as_fit(pair, found, {})
+        delta = 0.0 if np.array_equal(self.delta, 0) else positive_or("auto", "delta", self.delta)
         return fit_path(pair, _path, "delta", delta, _GRID)
 
 
@@ -52,9 +46,10 @@ def _extremes(pair: Pair, first: Floats, second: Floats) -> list[Eigenvector]:
 
 def _path(pair: Pair) -> Path:
     first, second = (factor @ pair.span for factor in pair.factors)
-    on_columns = pair.on_columns(pair.span.T).T
+    # With more columns than rows, a penalty on b would favour planes along noise, which need none.
+    X, axes = (pair.X, pair.span) if pair.axes is None else (pair.X - pair.centre, linalg.block_diag(pair.axes, 0.0))
     first_diagonal, second_diagonal = (
-        triangle(np.r_[np.linalg.norm(pair.X[rows], axis=0), np.sqrt(rows.sum())][:, None] * on_columns)
+        triangle(np.r_[np.linalg.norm(X[rows], axis=0), np.sqrt(rows.sum())][:, None] * axes)
         for rows in (~pair.second, pair.second)
     )
     return lambda delta: _extremes(

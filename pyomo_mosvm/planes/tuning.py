@@ -28,6 +28,8 @@ class Method(NamedTuple):
     classifier: type[PlaneClassifier]
     grid: Callable[[int, int], Grid]
     """The candidates for classes of these sizes. The first wins a tie."""
+    sparse: bool = False
+    """Whether the candidates grow denser, so that the first within one standard error of the best should win."""
 
 
 def _automatic(_first: int, _second: int) -> Grid:
@@ -39,7 +41,7 @@ def _costs(first: int, second: int) -> Grid:
     return [
         {"C": (factor * first / second, factor * second / first) if balanced else factor, "epsilon": epsilon}
         for epsilon in ("auto", 0.02 * (first + second))
-        for factor in (1.0, 0.25, 4.0, 0.01)
+        for factor in (1.0, 0.25, 4.0, 0.001)
         for balanced in (False, True)
     ]
 
@@ -58,7 +60,7 @@ METHODS = {
     "dgepsvm": Method(DGEPSVM, _automatic),
     "twsvm": Method(TWSVM, _costs),
     "lstsvm": Method(LSTSVM, _costs),
-    "fetsvm": Method(FETSVM, _sparsities),
+    "fetsvm": Method(FETSVM, _sparsities, sparse=True),
     "regec": Method(ReGEC, _automatic),
     "psvm": Method(PSVM, _ridges),
 }
@@ -107,18 +109,24 @@ def tune(method: Method, X: Floats, y: Floats, *, kernel: KernelName, standardis
             parameters |= {"gamma": width / variance, "max_basis": _TUNED_BASIS}
         return Tuned(scaling, method.classifier(kernel=kernel, random_state=seed, **parameters).fit(scaled, y[rows]))
 
-    def best(candidates: list[tuple[float, int | None]]) -> tuple[float, int | None]:
-        def hits(candidate: tuple[float, int | None]) -> int:
-            return sum(int((fitted(train, *candidate).predict(X[test]) == y[test]).sum()) for train, test in splits)
-
-        return candidates[0] if len(candidates) == 1 else max(candidates, key=hits)
+    def best(candidates: list[tuple[float, int | None]], standard_errors: float) -> int:
+        if len(candidates) == 1:
+            return 0
+        right = [
+            np.concatenate([fitted(train, *candidate).predict(X[test]) == y[test] for train, test in splits])
+            for candidate in candidates
+        ]
+        accuracies = np.mean(right, axis=1)
+        top = accuracies.max()
+        return int(np.argmax(accuracies >= top - standard_errors * np.sqrt(top * (1 - top) / len(right[0]))))
 
     width, choice = _WIDTHS[0], None
     if splits:
         with warnings.catch_warnings():
             warnings.simplefilter("ignore", MosvmWarning)  # about candidates that will lose
-            width, _ = best([(width, None) for width in _WIDTHS[: 1 if kernel == "linear" else None]])
-            _, choice = best([(width, choice) for choice in range(len(method.grid(1, 1)))])
+            if kernel != "linear":
+                width = _WIDTHS[best([(width, None) for width in _WIDTHS], 0)]
+            choice = best([(width, choice) for choice in range(len(method.grid(1, 1)))], method.sparse)
     return fitted(np.arange(len(y)), width, choice)
 
 

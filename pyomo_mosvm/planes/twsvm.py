@@ -21,7 +21,7 @@ class TWSVM(TwinClassifier):
 
     Parameters:
         C: One number, one for each class's plane, or "balanced": the plane's own rows over the other class's.
-        epsilon: ε. "auto" is 10·columns/rows, times the median variance of a column where that is below 1.
+        epsilon: ε. "auto" is min(10·columns/rows, rows/50) · min(1, the median variance of a column).
 
     The kernel's parameters and the fitted attributes are those of `PlaneClassifier`.
     """

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Sequence
 
 import numpy as np
+from matplotlib.artist import Artist
 from matplotlib.axes import Axes
 from numpy.typing import NDArray
 
@@ -36,10 +37,12 @@ def draw_two_planes(
     ax.contourf(across, up, scores, levels=[-reach, 0, reach], colors=[BLUE, ORANGE], alpha=0.1)
 
     names = [shortened(name, 24) for name in classes]
-    entries = []
+    entries: list[tuple[Artist, str]] = []
     for rows, colour, marker, name in zip((~second, second), (BLUE, ORANGE), "o^", names, strict=True):
         size = 18 if len(X) <= 1000 else 4
-        entries.append((ax.scatter(*X[rows].T, s=size, c=colour, marker=marker, alpha=0.7, linewidths=0), name))
+        entries.append(
+            (ax.scatter(X[rows, 0], X[rows, 1], s=size, c=colour, marker=marker, alpha=0.7, linewidths=0), name)
+        )
     for plane, colour, name in zip(planes, (BLUE, ORANGE), names, strict=False):
         if plane[:2].any():
             (a, b, c), steep = plane, abs(plane[0]) * np.ptp(across) > abs(plane[1]) * np.ptp(up)
