@@ -46,8 +46,8 @@ def data_sets(folder: Path) -> dict[str, Dataset]:
     return {name: load_dataset(folder / f"{name}.csv") for name in UCI} | digits
 
 
-def held_out(classifier: Any, X: Floats, y: Floats) -> float:
-    pipeline = make_pipeline(StandardScaler(), classifier)
+def held_out(classifier: Any, X: Floats, y: Floats, standardise: bool = True) -> float:
+    pipeline = make_pipeline(StandardScaler(), classifier) if standardise else classifier
     return float((cross_val_predict(pipeline, X, y, cv=stratified_folds(y, FOLDS, 0)) == y).mean())
 
 
@@ -116,7 +116,7 @@ def crossing(_folder: Path) -> None:
 
 def published(folder: Path) -> None:
     """The best of a grid on the very folds that are reported, which flatters a method."""
-    costs = [{"C": pair, "epsilon": 1e-4} for pair in product(POWERS[1::2], repeat=2)]
+    costs = [{"C": pair, "epsilon": 1e-4} for pair in product(POWERS[2:-2], repeat=2)]
     cases = [
         ("pima", ReGEC, [{"delta": 0}], 0.749),
         ("pima", GEPSVM, [{"delta": 10.0**power} for power in range(-4, 5)], 0.736),
@@ -128,9 +128,9 @@ def published(folder: Path) -> None:
     rows = []
     for name, method, grid, figure in cases:
         data = load_dataset(folder / f"{name}.csv")
-        best = max(held_out(method(**parameters), data.X, data.y) for parameters in grid)
-        rows.append([name, method.__name__, figure, best])
-    table(["Data", "Method", "Published", "Best of a grid"], rows)
+        best = [max(held_out(method(**p), data.X, data.y, scaled) for p in grid) for scaled in (True, False)]
+        rows.append([name, method.__name__, figure, *best])
+    table(["Data", "Method", "Published", "Standardised", "As given"], rows)
 
 
 PARTS = {part.__name__: part for part in (accuracy, singular, crossing, published)}

@@ -18,7 +18,8 @@ _GRID = np.logspace(-6, 2, 9)
 class ReGEC(PlaneClassifier):
     """Regularised generalised eigenvalue classifier: the planes are the two extreme eigenvectors of one problem.
 
-    With G = EᵀE and H = FᵀF for the rows of the two classes, it is (G + δ·diag H)z = λ(H + δ·diag G)z.
+    With G = EᵀE and H = FᵀF for the rows of the two classes, it is (G + δ·diag H)z = λ(H + δ·diag G)z. The
+    diagonals leave out b: with many columns, a penalty on it favours planes along noise, which need no intercept.
 
     Parameters:
         delta: δ. "auto" takes the value that classifies the training data best. 0 gives the published linear form
@@ -46,11 +47,11 @@ def _extremes(pair: Pair, first: Floats, second: Floats) -> list[Eigenvector]:
 
 def _path(pair: Pair) -> Path:
     first, second = (factor @ pair.span for factor in pair.factors)
-    # With more columns than rows, a penalty on b would favour planes along noise, which need none.
-    X, axes = (pair.X, pair.span) if pair.axes is None else (pair.X - pair.centre, linalg.block_diag(pair.axes, 0.0))
+    X, axes = (
+        (pair.X, pair.span[:-1]) if pair.axes is None else (pair.X - pair.centre, np.pad(pair.axes, [(0, 0), (0, 1)]))
+    )
     first_diagonal, second_diagonal = (
-        triangle(np.r_[np.linalg.norm(X[rows], axis=0), np.sqrt(rows.sum())][:, None] * axes)
-        for rows in (~pair.second, pair.second)
+        triangle(np.linalg.norm(X[rows], axis=0)[:, None] * axes) for rows in (~pair.second, pair.second)
     )
     return lambda delta: _extremes(
         pair, np.vstack([first, np.sqrt(delta) * second_diagonal]), np.vstack([second, np.sqrt(delta) * first_diagonal])

@@ -18,7 +18,7 @@ from pyomo_mosvm.planes.pair import varying_columns
 _FOLDS = 3
 _MOST_ROWS = 1000
 """A candidate is fitted to no more rows than this while it is on trial."""
-_TUNED_BASIS = 150
+_TUNED_BASIS = 100
 _WIDTHS = (1.0, 0.25, 4.0)
 
 Grid = list[dict[str, Any]]

@@ -71,7 +71,8 @@ def test_regec_takes_the_two_extreme_eigenvectors(seed, delta):
     if delta == 0:
         vectors = linalg.eigh(G + 0.3 * H, H + 0.1 * G)[1]
     else:
-        vectors = linalg.eigh(G + delta * np.diag(np.diag(H)), H + delta * np.diag(np.diag(G)))[1]
+        on_weights = delta * np.diag([1] * X.shape[1] + [0])
+        vectors = linalg.eigh(G + on_weights * H, H + on_weights * G)[1]
     assert parallel(first, vectors[:, 0])
     assert parallel(second, vectors[:, -1])
 
