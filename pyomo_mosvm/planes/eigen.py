@@ -71,19 +71,21 @@ class _Trial(NamedTuple):
 
 
 def _trials(pair: Pair, path: Path, path_of: Callable[[Pair], Path]) -> list[_Trial]:
-    """The training rows themselves where they are too many to be overfitted, or too few to split. Otherwise folds."""
-    trials = []
+    """The training rows themselves; then folds, unless the rows are too many to be overfitted or too few to split."""
+    trials = [_Trial(pair, path, pair.X, pair.second)]
     if len(pair.X) < _ROWS_A_COLUMN * pair.X.shape[1] and min(pair.sizes) >= _FOLDS:
         fold = np.where(pair.second, np.cumsum(pair.second), np.cumsum(~pair.second)) % _FOLDS
         for held in (fold == k for k in range(_FOLDS)):
             part = Pair(pair.X[~held], pair.second[~held], wide=pair.wide)
             if part.columns.size:
                 trials.append(_Trial(part, path_of(part), pair.X[held][:, part.columns], pair.second[held]))
-    return trials or [_Trial(pair, path, pair.X, pair.second)]
+    return trials
 
 
 def _best(trials: list[_Trial], grid: Floats) -> tuple[float, int]:
     """The value that classifies most rows rightly, and their number. Among equals, the middle one is safest."""
-    hits = np.sum([trial.hits(grid) for trial in trials], axis=0)
+    hits, *held_out = (trial.hits(grid) for trial in trials)
+    if held_out:  # a value that suits the folds can still fail once all the rows are there
+        hits = np.minimum(hits, np.sum(held_out, axis=0))
     best = grid[hits == hits.max()]
     return float(best[len(best) // 2]), int(hits.max())

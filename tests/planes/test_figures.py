@@ -1,11 +1,12 @@
 """Accuracies that are known from elsewhere, each within a point, and the paper's claims."""
 
 import numpy as np
+import pandas as pd
 import pytest
 from sklearn.datasets import load_breast_cancer, make_moons
 from sklearn.model_selection import StratifiedKFold, cross_val_score, cross_validate
 from sklearn.pipeline import make_pipeline
-from sklearn.preprocessing import StandardScaler
+from sklearn.preprocessing import StandardScaler, scale
 
 from pyomo_mosvm.data.loading import load_dataset
 from pyomo_mosvm.planes import DGEPSVM, FETSVM, GEPSVM, LSTSVM, PSVM, TWSVM, ReGEC, make_crossing_planes
@@ -76,6 +77,13 @@ def test_fetsvm_needs_few_kernel_functions():
     model = FETSVM(kernel="rbf", gamma=2, epsilon=1).fit(*make_moons(200, noise=0.15, random_state=0))
     assert len(model.selected_kernels_) == pytest.approx(28, abs=1)
     assert model.selected_kernels_.tolist() == np.flatnonzero(model.coef_.any(axis=0)).tolist()
+
+
+@pytest.mark.parametrize("digits", [[3, 8], [4, 9]])
+def test_the_search_rejects_a_value_that_suits_only_its_folds(digits):
+    usps = pd.read_csv(shared("data/usps.csv")).query("`class` in @digits")
+    X, y = scale(usps.drop(columns="class")), usps["class"]
+    assert ReGEC().fit(X, y).score(X, y) > 0.8
 
 
 def test_regec_reaches_its_published_accuracy_on_pima():
