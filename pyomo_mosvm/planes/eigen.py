@@ -85,7 +85,9 @@ def _trials(pair: Pair, path: Path, path_of: Callable[[Pair], Path]) -> list[_Tr
 def _best(trials: list[_Trial], grid: Floats) -> tuple[float, int]:
     """The value that classifies most rows rightly, and their number. Among equals, the middle one is safest."""
     hits, *held_out = (trial.hits(grid) for trial in trials)
-    if held_out:  # a value that suits the folds can still fail once all the rows are there
-        hits = np.minimum(hits, np.sum(held_out, axis=0))
+    if held_out:
+        # A value that suits the folds can fail once all the rows are there. Wide data stay wide, though, and their
+        # training accuracy says nothing either way.
+        hits = np.minimum(np.inf if trials[0].pair.wide else hits, np.sum(held_out, axis=0))
     best = grid[hits == hits.max()]
     return float(best[len(best) // 2]), int(hits.max())

@@ -14,11 +14,7 @@ class LSTSVM(TwinClassifier):
 
     E holds the rows of the plane's own class and F those of the other, each with a column of ones.
 
-    Parameters:
-        C: One number, one for each class's plane, or "balanced": the plane's own rows over the other class's.
-        epsilon: ε. "auto" is min(10·columns/rows, rows/50) · min(1, the median variance of a column).
-
-    The kernel's parameters and the fitted attributes are those of `PlaneClassifier`.
+    Its parameters and fitted attributes are those of `TWSVM`.
     """
 
     def _fit_pair(self, pair: Pair) -> Fit:
