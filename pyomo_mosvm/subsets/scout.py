@@ -32,6 +32,14 @@ class Scout:
             insort(beam, (error, key))
             del beam[WIDEST:]
 
+    def run(self, work: int, widest: int = WIDEST) -> int:
+        """Go on for about this much work, doubling the beam's width whenever it is used up. Returns the work done."""
+        before = self.work
+        while self.work - before < work and self.width <= widest and not self.worker.budget.spent:
+            if not self.step():
+                self.width *= 2
+        return self.work - before
+
     def step(self) -> bool:
         """Try the neighbours of the smallest promising support. False if the beam at this width is used up."""
         best = self.worker.walk.best
@@ -57,4 +65,4 @@ class Scout:
         ]
         for feature, error in zip(flips, worker.neighbours(support, flips), strict=True):
             self.add(support ^ {feature}, error)
-        self.work += worker.work - before + 5_000 * len(flips) + 50_000
+        self.work += worker.work - before + 3_000 * len(flips) + 50_000

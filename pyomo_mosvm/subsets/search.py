@@ -12,7 +12,7 @@ import numpy as np
 from pyomo_mosvm.data.dataset import Floats
 from pyomo_mosvm.proof.writer import Piece
 from pyomo_mosvm.subsets.referee import Referee
-from pyomo_mosvm.subsets.scout import WIDEST, Scout
+from pyomo_mosvm.subsets.scout import Scout
 from pyomo_mosvm.subsets.tasks import Task, Tree
 from pyomo_mosvm.subsets.walk import MARGIN, make_features
 from pyomo_mosvm.subsets.worker import SLICE, Solution, Worker
@@ -22,7 +22,7 @@ if TYPE_CHECKING:
 
 _WARM_UP = 10_000_000
 """Less work than this is not worth sharing out."""
-_SCOUT_SHARE = 0.08
+_SCOUT_SHARE = 0.06
 _SMALL_TREE_SHARE = 0.02
 _WITHIN_REACH = 40
 """With more features than this the main tree may never end, so the small sizes are proven first."""
@@ -85,7 +85,9 @@ class Search:
 
     def step(self, pool: Executor) -> None:
         searched = sum(tree.work for tree in self.trees)
-        if searched and self._scout(searched):
+        if searched and self.scout.width == 1:  # no search before a greedy pass has given every size a point
+            self.scout.run(SLICE, widest=1)
+            self.share(self.workers[0].take_solutions())
             return
         tree = self._next_tree(searched) if searched else self.trees[0]
         if tree is not self.current:
@@ -93,20 +95,8 @@ class Search:
             self.current = tree
         if searched > _WARM_UP and len(self.workers) < self.jobs and self.workers[0].kernel:
             self._hire()
-        self._round(tree, pool, min(SLICE, max(_WARM_UP, searched // 4)) if searched else 1)
-
-    def _scout(self, searched: int) -> bool:
-        """A greedy pass comes first. After that the beam widens as the search grows long."""
-        scout, before = self.scout, self.scout.work
-        while scout.work < before + SLICE and not self.referee.budget.spent:
-            if scout.width > 1 and scout.work > _SCOUT_SHARE * searched:
-                break
-            if not scout.step():
-                if scout.width == WIDEST:
-                    break
-                scout.width *= 2
-        self.share(self.workers[0].take_solutions())
-        return scout.work >= before + SLICE
+        work = min(SLICE, max(_WARM_UP, searched // 4)) if searched else 1
+        self._round(tree, pool, work, min(work // 2, int(_SCOUT_SHARE * searched) - self.scout.work))
 
     def _is_open(self, tree: Tree) -> bool:
         return bool(tree.tasks) or (tree is self.current and any(w.is_walking or w.queue for w in self.workers))
@@ -133,13 +123,14 @@ class Search:
             self.workers[-1].use_kernel(kernel, machine.data)
         self.share([])
 
-    def _round(self, tree: Tree, pool: Executor, work: int) -> None:
+    def _round(self, tree: Tree, pool: Executor, work: int, scouting: int) -> None:
+        """The first worker spends `scouting` of its work on the beam."""
         self._deal(tree)
         before = sum(worker.work for worker in self.workers)
         for worker in self.workers:
             worker.walk.at.largest, worker.walk.closed[:] = tree.largest, np.inf
         others = [pool.submit(worker.search, work) for worker in self.workers[1:]]
-        self.workers[0].search(work)
+        self.workers[0].search(max(1, work - self.scout.run(scouting)))
         for other in others:
             other.result()
         tree.work += max(1, sum(worker.work for worker in self.workers) - before)

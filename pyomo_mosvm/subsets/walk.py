@@ -39,7 +39,8 @@ _NODE = np.dtype(
 def record(memory: Floats | None, **fields: type) -> Any:
     """Named scalars that compiled code can change in place."""
     dtype = np.dtype([(name, np.int64 if kind is int else np.float64) for name, kind in fields.items()])
-    return (np.zeros(len(fields)) if memory is None else memory[: len(fields)]).view(dtype).view(np.recarray)[0]
+    memory = np.zeros(len(fields) + 32)[16:] if memory is None else memory  # no cache line shared with another thread's
+    return memory[: len(fields)].view(dtype).view(np.recarray)[0]
 
 
 class Features(NamedTuple):

@@ -18,7 +18,7 @@ if TYPE_CHECKING:
     from pyomo_mosvm.subsets.kernel.state import Data
 
 # Work is counted, not timed, so that a run repeats exactly. A unit is about a nanosecond.
-SLICE = 50_000_000
+SLICE = 100_000_000
 _REFEREE_WORK = 2_000_000
 _CONFIRMATION_WORK = 200_000
 _SHELF_DOUBLES = 4_000_000
