@@ -1,6 +1,9 @@
-"""Reading cells as numbers."""
+"""What a cell's text means: a number as people write them, a date, or nothing."""
 
+import contextlib
 import re
+from collections.abc import Iterable
+from decimal import Decimal
 from typing import Any
 
 import numpy as np
@@ -10,27 +13,86 @@ from pyomo_mosvm.data.table import Table
 from pyomo_mosvm.errors import InputError
 
 LARGEST = 1e100
-_MISSING = frozenset({"", "?", "na", "n/a", "#n/a", "nan", "null", "none", "<na>", "nat"})
-_NUMBER = re.compile(r"[-+−]?(\d+[.,]?\d*|[.,]\d+)(e[-+]?\d+)?|[-+−]?inf(inity)?", re.IGNORECASE)
-_THOUSANDS = re.compile(r"[-+−]?[1-9]\d{0,2},\d{3}")
-_TRUTH = {"true": 1.0, "false": 0.0}
+_MISSING = frozenset({"", "?", "na", "n/a", "#n/a", "n.a.", "nan", "null", "<na>", "nat"})
+_NO_NUMBER = _MISSING | {"none", "-", "–", "—", "."}
+"""Among categories these may be names; among numbers they are gaps."""
+_GAP = " '’\u00a0\u202f"
+
+
+def _number_pattern(mark: str, thousands: str) -> re.Pattern[str]:
+    whole = rf"\d+|[1-9]\d{{0,2}}(?P<gap>[{thousands}{_GAP}])\d{{3}}(?:(?P=gap)\d{{3}})*"
+    digits = rf"(?:{whole})(?:[{mark}]\d*)?|[{mark}]\d+"
+    return re.compile(
+        rf"(?:[$€£¥]\s?)?(?P<sign>[-+−]?)[$€£¥]?(?P<digits>{digits}|inf|infinity)(?P<power>e[-+]?\d{{1,4}})?"
+        r"(?:\s?(?:[$€£¥]|(?P<percent>%)))?",
+        re.IGNORECASE,
+    )
+
+
+_NUMBERS = {".": _number_pattern(".", ","), ",": _number_pattern(",", ".")}
+_MONTH = r"(jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*\.?"
+_TIME = r"\d{1,2}:\d\d(:\d\d([.,]\d+)?)?( ?[ap]m)?( ?(z|utc|[-+]\d\d:?\d\d))?"
+_DATE = re.compile(
+    rf"(\d{{1,4}}([-/.])\d{{1,2}}\2\d{{1,4}}|(19|20)\d\d-(0\d|1[0-2])|(\d{{1,2}}\.?[- ])?{_MONTH}[- ]\d{{2,4}}"
+    rf"|{_MONTH} \d{{1,2}}(st|nd|rd|th)?,? \d{{4}})([ t,]+{_TIME})?|{_TIME}",
+    re.IGNORECASE,
+)
 
 
 def is_missing(cell: Any) -> bool:
-    return str(cell).strip().lower() in _MISSING
+    return cell is None or str(cell).strip().lower() in _MISSING
+
+
+def lacks_number(text: str) -> bool:
+    return text.lower() in _NO_NUMBER
+
+
+def is_date(text: str) -> bool:
+    return _DATE.fullmatch(text) is not None
+
+
+def read_number(text: str, mark: str) -> float | None:
+    """The text as a number with this decimal mark. It may have thousands separators, a currency or a percent sign."""
+    match = _NUMBERS[mark].fullmatch(text)
+    if match is None or (match["power"] and match["digits"][0] in "iI"):
+        return None
+    digits = match["digits"].replace(match["gap"] or "_", "").replace(",", ".")
+    plain = f"{match['sign'].replace('−', '-')}{digits}{match['power'] or ''}"
+    return float(Decimal(plain).scaleb(-2) if match["percent"] else plain)
 
 
 def is_number(text: str) -> bool:
-    return _NUMBER.fullmatch(text) is not None
+    return any(read_number(text, mark) is not None for mark in _NUMBERS)
+
+
+def usual_mark(texts: Iterable[str]) -> str | None:
+    """The decimal mark of the numbers that can be read in only one way, if they agree."""
+    readings = {tuple(mark for mark in _NUMBERS if read_number(text, mark) is not None) for text in set(texts)}
+    certain = [marks[0] for marks in readings if len(marks) == 1]
+    return certain[0] if len(certain) == 1 else None
+
+
+def texts_of(table: Table, name: str) -> list[str]:
+    return ["" if cell is None else str(cell).strip() for cell in table.cells[name].tolist()]
+
+
+def plain_numbers(table: Table, name: str) -> Floats | None:
+    """The column, if it is plainly numbers: the usual case, and far quicker than looking at each cell."""
+    column = table.cells[name]
+    if column.dtype.kind in "biuf":
+        return np.asarray(column.to_numpy(dtype=float, na_value=np.nan))
+    texts = texts_of(table, name)
+    if table.usual_mark != "," and "_" not in "".join(texts):
+        with contextlib.suppress(ValueError):
+            return np.array(texts, dtype=float)
+    return None
 
 
 def numbers(table: Table, name: str) -> Floats:
     """A column as finite numbers, with NaN where a value is missing."""
-    column = table.cells[name]
-    if column.dtype.kind in "biuf":
-        values = column.to_numpy(dtype=float, na_value=np.nan)
-    else:
-        values = _parsed(table, name, [str(cell).strip() for cell in column])
+    values = plain_numbers(table, name)
+    if values is None:
+        values = _parsed(table, name, texts_of(table, name))
     too_large = np.flatnonzero(np.abs(values) > LARGEST)
     if too_large.size:
         value = values[too_large[0]]
@@ -39,25 +101,30 @@ def numbers(table: Table, name: str) -> Floats:
             f"Column {name!r} has {fault} in {table.place(too_large[0])}. "
             "Replace the value, or leave the column out with --exclude."
         )
-    return np.asarray(values, dtype=float)
+    return values
 
 
 def _parsed(table: Table, name: str, texts: list[str]) -> Floats:
-    values = np.full(len(texts), np.nan)
-    for position, text in enumerate(texts):
-        if is_number(text) and (table.decimal_comma or "," not in text):
-            values[position] = float(text.replace(",", ".").replace("−", "-"))
-        elif text.lower() in _TRUTH:
-            values[position] = _TRUTH[text.lower()]
-        elif not is_missing(text):
+    distinct = [text for text in dict.fromkeys(texts) if not lacks_number(text)]
+    readings = {mark: {text: read_number(text, mark) for text in distinct} for mark in table.decimal_marks}
+
+    def where(text: str) -> str:
+        return f"Column {name!r} has {text[:60]!r} in {table.place(texts.index(text))}"
+
+    for text in distinct:
+        if all(reading[text] is None for reading in readings.values()):
             raise InputError(
-                f"Column {name!r} has {text[:60]!r} in {table.place(position)}, which is not a number. "
-                "Replace it, leave the column out with --exclude, or name it with --label if it holds the classes."
+                f"{where(text)}, which is not a number. Correct or empty that cell; or, if the column holds "
+                "categories, say so with --categorical; or leave it out with --exclude."
             )
-    with_comma = [position for position, text in enumerate(texts) if "," in text]
-    if with_comma and (any("." in text for text in texts) or all(_THOUSANDS.fullmatch(texts[i]) for i in with_comma)):
+    marks = [mark for mark, reading in readings.items() if None not in reading.values()]
+    if not marks:
+        odd = min(([text for text in distinct if reading[text] is None] for reading in readings.values()), key=len)[0]
+        raise InputError(f"{where(odd)}, with another decimal mark than the rest. Use one mark throughout.")
+    if len(marks) > 1 and table.usual_mark is None and (unclear := [text for text in distinct if "," in text]):
         raise InputError(
-            f"Column {name!r} has {texts[with_comma[0]]!r} in {table.place(with_comma[0])}, whose comma may mark "
-            "decimals or thousands. Save the file with decimal points and no thousands separators."
+            f"{where(unclear[0])}, whose comma may mark decimals or thousands. "
+            "Name the decimal mark, with --decimal , or --decimal ."
         )
-    return values
+    reading = readings[table.usual_mark if table.usual_mark in marks else marks[0]]
+    return np.array([reading.get(text, np.nan) for text in texts], dtype=float)

@@ -2,10 +2,14 @@
 
 import hashlib
 import json
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING
 
 import numpy as np
 from numpy.typing import NDArray
+
+if TYPE_CHECKING:
+    from pyomo_mosvm.data.encoding import Column
 
 Floats = NDArray[np.float64]
 Indices = NDArray[np.int64]
@@ -15,21 +19,30 @@ Label = bool | int | float | str
 @dataclass(frozen=True, eq=False)
 class Dataset:
     X: Floats
-    """Rows × columns, all finite. Excluded columns are not among them."""
+    """Rows × columns, all finite. Categories are encoded, and excluded columns are not among them."""
     y: Floats
     """+1 for `classes[1]`, −1 for `classes[0]`."""
     columns: tuple[str, ...]
     input_columns: tuple[str, ...]
     """Every feature column of the input, the excluded ones too."""
     classes: tuple[Label, Label]
+    encoding: tuple["Column", ...] = ()
+    """The input columns that `columns` come from, in order."""
     label: str | None = None
     """The name of the label column, where the labels came from one."""
     one_against_rest: bool = False
     sample_weight: Floats | None = None
     weight_column: str | None = None
     dropped_rows: int = 0
+    with_gaps: dict[str, Floats] = field(default_factory=dict)
+    """The input columns whose missing values were filled in, as they were before."""
     notices: tuple[str, ...] = ()
     """What was done to the input, for the user to read."""
+
+    @property
+    def sources(self) -> list[str]:
+        """For each column, the input column that it comes from."""
+        return [column.name for column in self.encoding for _ in column.encoded] or list(self.columns)
 
     def digest(self) -> str:
         """SHA-256 of the names, values, classes and weights, whatever file format they came in."""

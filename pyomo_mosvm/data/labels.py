@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from pyomo_mosvm.data.cells import is_missing, is_number
+from pyomo_mosvm.data.cells import read_number
 from pyomo_mosvm.data.dataset import Floats, Label
 from pyomo_mosvm.errors import InputError, listing, unknown
 
@@ -28,15 +28,11 @@ def label_column(names: Sequence[str], wanted: str | None) -> str:
     return next(customary, names[-1])
 
 
-def lacks_label(label: Any) -> bool:
-    """Like a missing number, except that "none" is a usual name for a class."""
-    return label is None or (is_missing(label) and str(label).strip().lower() != "none")
-
-
 def label_key(label: Any) -> tuple[int, float, str]:
     """Orders labels, numbers by value, and is the same for two spellings of one label, such as 1 and 1.0."""
     text = " ".join(str(label).split())
-    return (0, float(text.replace(",", ".").replace("−", "-")), "") if is_number(text) else (1, 0.0, text.casefold())
+    number = next((value for mark in ".," if (value := read_number(text, mark)) is not None), None)
+    return (1, 0.0, text.casefold()) if number is None else (0, number, "" if abs(number) < 2**53 else text)
 
 
 def two_classes(labels: Sequence[Any], positive: Any, column: str | None) -> Classes:

@@ -1,42 +1,43 @@
 """The one way from any source to a `Dataset`."""
 
-import os
-from collections.abc import Mapping, Sequence
-from pathlib import Path
+from collections import Counter
 from typing import Any
 
 import numpy as np
 import pandas as pd
+from numpy.typing import NDArray
 
-from pyomo_mosvm.data.builtin import BUILT_IN
-from pyomo_mosvm.data.cells import numbers
+from pyomo_mosvm.data.cells import is_missing, numbers
 from pyomo_mosvm.data.dataset import Dataset, Floats
-from pyomo_mosvm.data.delimited import read_delimited
-from pyomo_mosvm.data.labels import label_column, lacks_label, two_classes
-from pyomo_mosvm.data.table import Table, table_from
+from pyomo_mosvm.data.encoding import Column, looks_like_id, recognise
+from pyomo_mosvm.data.formats import read_table
+from pyomo_mosvm.data.labels import label_column, two_classes
+from pyomo_mosvm.data.table import Table, check_size
 from pyomo_mosvm.errors import InputError, listing, unknown
+from pyomo_mosvm.settings import Settings, make_settings
 
 LARGEST_WEIGHT = 1e15
+Mask = NDArray[np.bool_]
 
 
 def load_dataset(
     source: Any,
     y: Any = None,
+    settings: Settings | None = None,
     *,
     label: str | None = None,
     positive: Any = None,
     sample_weight: Any = None,
-    exclude: Sequence[str] = (),
-    groups: Mapping[str, Sequence[str]] | None = None,
 ) -> Dataset:
-    """Read a path, a built-in name, a DataFrame or an array.
+    """Read a path, a built-in name, a DataFrame, an array or a sparse matrix.
 
     Without `y`, the labels are a column of the source. `sample_weight` is one number a row, or a column's name.
-    `exclude` names columns or groups; it applies before rows with missing values are dropped.
+    Columns are excluded before missing values are dealt with.
     """
-    table = _table(source)
-    if len(table.cells) == 0 or table.cells.shape[1] == 0:
-        raise InputError("The data have no rows, or no columns. Give one row for each example.")
+    settings = settings or make_settings()
+    table = read_table(source, settings)
+    if len(table.cells) == 0:
+        raise InputError("The data have no rows. Give one row for each example.")
     names = list(table.cells.columns)
     weight_column = sample_weight if isinstance(sample_weight, str) else None
     if weight_column is not None:
@@ -45,54 +46,57 @@ def load_dataset(
         names.remove(weight_column)
     if isinstance(y, str) and label is None:
         y, label = None, y
-    if y is None:
-        label = label_column(names, None if label is None else str(label))
-        names.remove(label)
-        labels = table.cells[label].tolist()
-    elif label is not None:
-        raise InputError("Both y and label are given. Give the labels, or the name of their column.")
-    else:
-        labels = _one_for_each_row(y, "y", table).tolist()
+    label, labels = _labels(table, names, y, label)
+    names = [name for name in names if name != label]
 
-    columns = _without(exclude, names, groups or {})
-    values = {name: numbers(table, name) for name in columns}
-    weights = _weights(table, sample_weight)
-    gaps = {name: np.isnan(column) for name, column in values.items()}
-    unlabelled = {cell for cell in set(labels) if lacks_label(cell)}
-    gaps[label or "y"] = np.array([cell in unlabelled for cell in labels]) | gaps.get(label or "y", False)
-    kept, notices = _complete_rows(gaps)
+    notices = list(table.notices)
+    encoding = _encoding(table, names, settings, notices)
+    values = {column.name: column.read(table) for column in encoding}
+    unlabelled = {cell for cell in set(labels) if is_missing(cell)}
+    kept = _usable_rows(table, values, np.array([cell in unlabelled for cell in labels]), label, settings, notices)
+    values = {name: column[kept] for name, column in values.items()}
+    encoding = [column.fitted(values[column.name]) for column in encoding]
+    notices += [
+        f"Column {column.name!r} looks like an ID. If it is one, leave it out with --exclude."
+        for column in encoding
+        if column.kind == "number" and looks_like_id(column.name, values[column.name])
+    ]
 
-    classes = two_classes(
-        [cell for cell, keep in zip(labels, kept, strict=True) if keep],
-        table.positive if positive is None else positive,
-        label,
-    )
-    if weights is not None and not all(weights[kept][classes.signs == sign].any() for sign in (-1, 1)):
+    positive = table.positive if positive is None else positive
+    classes = two_classes([cell for cell, keep in zip(labels, kept, strict=True) if keep], positive, label)
+    weights = _weights(table, sample_weight, kept)
+    if weights is not None and not all(weights[classes.signs == sign].any() for sign in (-1, 1)):
         raise InputError("The sample weights of one class are all zero. Give both classes some weight.")
+    columns = [name for column in encoding for name in column.encoded]
+    check_size(len(classes.signs), len(columns))
+    if repeated := [name for name, count in Counter(columns).items() if count > 1]:
+        raise InputError(f"{listing(repeated)} names both a column and a category of another. Rename the column.")
     return Dataset(
-        X=np.column_stack(list(values.values()))[kept],
+        X=np.hstack([column.expand(values[column.name]) for column in encoding]),
         y=classes.signs,
         columns=tuple(columns),
         input_columns=tuple(names),
         classes=classes.names,
+        encoding=tuple(encoding),
         label=label,
         one_against_rest=classes.one_against_rest,
-        sample_weight=None if weights is None else weights[kept],
+        sample_weight=weights,
         weight_column=weight_column,
         dropped_rows=int((~kept).sum()),
-        notices=notices,
+        with_gaps={name: column for name, column in values.items() if np.isnan(column).any()},
+        notices=tuple(notices),
     )
 
 
-def _table(source: Any) -> Table:
-    if not isinstance(source, str | os.PathLike):
-        return table_from(source)
-    path = Path(source)
-    if source in BUILT_IN and not os.path.isfile(path):
-        return BUILT_IN[str(source)]()
-    if not os.path.exists(path):
-        raise InputError(f"There is no file {str(path)!r}. Give a CSV file, or a built-in name: {listing(BUILT_IN)}.")
-    return read_delimited(path)
+def _labels(table: Table, names: list[str], y: Any, label: str | None) -> tuple[str | None, list[Any]]:
+    if y is not None and label is not None:
+        raise InputError("Both y and label are given. Give the labels, or the name of their column.")
+    if y is not None:
+        return None, _one_for_each_row(y, "y", table).tolist()
+    if len(names) < 2:
+        raise InputError("The data have only one column. Features and a label are needed; check the --separator.")
+    label = label_column(names, None if label is None else str(label))
+    return label, table.cells[label].tolist()
 
 
 def _one_for_each_row(values: Any, what: str, table: Table) -> pd.Series:
@@ -102,40 +106,62 @@ def _one_for_each_row(values: Any, what: str, table: Table) -> pd.Series:
     return pd.Series(array.ravel(), index=table.cells.index).infer_objects()
 
 
-def _without(exclude: Sequence[str], names: list[str], groups: Mapping[str, Sequence[str]]) -> list[str]:
+def _encoding(table: Table, names: list[str], settings: Settings, notices: list[str]) -> list[Column]:
     excluded: set[str] = set()
-    for name in exclude:
-        if name not in names and name not in groups:
-            raise unknown("feature to exclude", name, [*names, *groups])
-        excluded.update(groups.get(name, [name]))
-    columns = [name for name in names if name not in excluded]
-    if not columns:
-        raise InputError("No feature is left beside the labels. Keep at least one column of numbers.")
-    return columns
+    for name in settings.exclude:
+        if name not in names and name not in settings.groups:
+            raise unknown("feature to exclude", name, [*names, *settings.groups])
+        excluded.update(settings.groups.get(name, [name]))
+    for name in set(settings.categorical) - set(names):
+        raise unknown("categorical column", name, names)
+    found = {name: recognise(table, name, name in settings.categorical) for name in names if name not in excluded}
+    for content in dict.fromkeys(kind for kind in found.values() if isinstance(kind, str)):
+        notices.append(f"Left out {listing(name for name in found if found[name] == content)}: {content}.")
+    encoding = [column for column in found.values() if isinstance(column, Column)]
+    if not encoding:
+        raise InputError(" ".join([*notices, "No feature is left. Keep at least one column of numbers or categories."]))
+    if categorical := [column.name for column in encoding if column.kind == "category"]:
+        notices.append(f"Encoded the categories of {listing(categorical)}. Each column counts as one feature.")
+    return encoding
 
 
-def _weights(table: Table, sample_weight: Any) -> Floats | None:
+def _weights(table: Table, sample_weight: Any, kept: Mask) -> Floats | None:
     if sample_weight is None:
         return None
     if not isinstance(sample_weight, str):
         given = _one_for_each_row(sample_weight, "sample_weight", table)
         table, sample_weight = Table(given.to_frame("sample_weight")), "sample_weight"
     weights = numbers(table, sample_weight)
-    wrong = np.flatnonzero(~((weights >= 0) & (weights <= LARGEST_WEIGHT)))
+    wrong = np.flatnonzero(kept & ~((weights >= 0) & (weights <= LARGEST_WEIGHT)))
     if wrong.size:
         raise InputError(
             f"The sample weight in {table.place(wrong[0])} is {weights[wrong[0]]:g}. "
             f"Give every row a weight from 0 to {LARGEST_WEIGHT:g}."
         )
-    return weights
+    return weights[kept]
 
 
-def _complete_rows(gaps: dict[str, Any]) -> tuple[Any, tuple[str, ...]]:
-    """Which rows lack no value, and a notice about the others."""
-    kept = ~np.logical_or.reduce(list(gaps.values()))
-    if kept.all():
-        return kept, ()
-    where = listing(sorted((name for name in gaps if gaps[name].any()), key=lambda name: -gaps[name].sum()))
+def _usable_rows(
+    table: Table, values: dict[str, Floats], unlabelled: Mask, label: str | None, settings: Settings, notices: list[str]
+) -> Mask:
+    """The rows to keep. One without a label is never among them."""
+    gaps = [(name, np.isnan(column)) for name, column in values.items()]
+    gaps = sorted((pair for pair in [*gaps, (label or "y", unlabelled)] if pair[1].any()), key=lambda pair: -pair[1].sum())
+    if gaps and settings.missing == "error":
+        name, gap = min(gaps, key=lambda pair: pair[1].argmax())
+        raise InputError(
+            f"Column {name!r} has no value in {table.place(int(gap.argmax()))}. "
+            "Fill it, or use --missing drop or --missing median."
+        )
+    if settings.missing == "median" and (filled := [(name, gap & ~unlabelled) for name, gap in gaps if gap is not unlabelled]):
+        count, where = sum(gap.sum() for _, gap in filled), listing(name for name, _ in filled)
+        notices.append(f"Filled {count:,} missing values in {where} with the median, or the commonest category.")
+        gaps = [pair for pair in gaps if pair[1] is unlabelled]
+    kept = ~np.logical_or.reduce([unlabelled, *(gap for _, gap in gaps)])
+    where = listing((name for name, _ in gaps), 20)
     if not kept.any():
-        raise InputError(f"Every row lacks a value in {where}. Fill the cells, or leave columns out with --exclude.")
-    return kept, (f"Dropped {(~kept).sum():,} of {len(kept):,} rows for missing values in {where}.",)
+        raise InputError(f"Every row lacks a value in {where}. Use --missing median, or --exclude columns.")
+    if gaps:
+        remedy = " --missing median keeps them." * any(gap is not unlabelled for _, gap in gaps)
+        notices.append(f"Dropped {(~kept).sum():,} of {len(kept):,} rows for missing values in {where}.{remedy}")
+    return np.asarray(kept)

@@ -98,7 +98,7 @@ def _features(data: Dataset, settings: Settings) -> dict[str, Indices]:
             if group_of.setdefault(name, group) != group:
                 raise InputError(f"Column {name!r} is in both {group_of[name]!r} and {group!r}. Keep it in one group.")
     features: dict[str, list[int]] = {}
-    for position, name in enumerate(data.columns):
+    for position, name in enumerate(data.sources):
         features.setdefault(group_of.get(name, name), []).append(position)
     return {name: np.array(columns, dtype=np.int64) for name, columns in features.items()}
 

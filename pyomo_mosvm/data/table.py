@@ -17,10 +17,17 @@ class Table:
     cells: "pd.DataFrame"
     """Columns have distinct text names. The index holds the numbers by which messages point to rows."""
     row_word: str = "row"
-    decimal_comma: bool = False
-    """Whether a comma in a number may be its decimal mark."""
+    decimal_marks: str = ".,"
+    """The marks that numbers may have."""
+    usual_mark: str | None = None
+    """The one that the table's unambiguous numbers have."""
+    is_named: bool = True
+    """Whether the columns have names of their own, and not x1, x2, …."""
+    is_sparse: bool = False
+    """Whether a column that is not there is all zeros."""
     positive: str | None = None
     """The positive class, where the source has a customary one."""
+    notices: tuple[str, ...] = ()
 
     def __post_init__(self) -> None:
         check_size(*self.cells.shape)
@@ -46,12 +53,12 @@ def default_names(count: int) -> list[str]:
 
 
 def table_from(X: Any) -> Table:
-    """Wrap a DataFrame, an array or nested lists. Columns without names of their own are x1, x2, …."""
+    """Wrap a DataFrame, an array, a sparse matrix or nested lists. Columns without names are x1, x2, …."""
     import numpy as np
     import pandas as pd
 
     if hasattr(X, "toarray"):
-        check_size(*X.shape)
+        check_size(X.shape[0], X.shape[-1])
         X = X.toarray()
     names = list(getattr(X, "columns", ()))
     if not isinstance(X, pd.DataFrame):
@@ -63,6 +70,6 @@ def table_from(X: Any) -> Table:
             raise InputError(f"X must be a table of rows and columns, but its shape is {X.shape}.")
         check_size(*X.shape)
         X = pd.DataFrame(X)
-    unnamed = names == list(range(len(names)))
-    names = default_names(X.shape[1]) if unnamed else [str(name) for name in names]
-    return Table(X.set_axis(names, axis=1).set_axis(range(1, len(X) + 1), axis=0))
+    is_named = names != list(range(len(names)))
+    names = [str(name) for name in names] if is_named else default_names(X.shape[1])
+    return Table(X.set_axis(names, axis=1).set_axis(range(1, len(X) + 1), axis=0), is_named=is_named)

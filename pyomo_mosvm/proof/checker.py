@@ -61,16 +61,16 @@ def _problem(front: Front, X: Any, y: Any, sample_weight: Any) -> tuple[Problem,
     data = load_dataset(
         X,
         y,
+        settings,
         label=record.label if y is None else None,
         positive=front.classes[1],
         sample_weight=record.weight_column if sample_weight is None else sample_weight,
-        exclude=settings.exclude,
-        groups=settings.groups,
     )
     require(record.weighted == (data.sample_weight is not None), "the front and the data disagree on sample weights")
     require(front.features == list(data.input_columns), "the data's columns are not the features that the front lists")
     require(record.digest == data.digest(), "the front was computed from other data, or with other columns excluded")
     require((record.rows, record.dropped_rows) == (len(data.y), data.dropped_rows), "the front miscounts the rows")
+    require(record.encoding == data.encoding, "the front misstates how the data's columns are read")
     require(label_key(front.classes[0]) == label_key(data.classes[0]), "the front misnames the negative class")
 
     # Scales and balanced class weights are rounded numbers, whose last digits may depend on the platform. The recorded

@@ -84,7 +84,8 @@ def _statement(front: Front, problem: Problem) -> list[str]:
     ]
     restrictions = {
         "Rows dropped for missing values": f"{data.dropped_rows:,}" * bool(data.dropped_rows),
-        "Excluded columns": _quoted([name for name in data.input_columns if name not in data.columns]),
+        "Excluded columns": _quoted([name for name in data.input_columns if name not in set(data.sources)]),
+        "Missing values filled with the median or the commonest category in": _quoted(list(data.with_gaps)),
         "Forced features, which count in every k": _quoted([names[feature] for feature in sorted(problem.forced)]),
         "Largest k": f"{problem.largest}, of {len(names):,} possible" * (problem.largest < len(names)),
         "Class weights": ", ".join(f"{w!r} for {c!r}" for w, c in zip(problem.class_weights, data.classes, strict=True))
@@ -96,7 +97,7 @@ def _statement(front: Front, problem: Problem) -> list[str]:
     } | {
         f"Columns that count as the one feature {name!r}": _quoted([data.columns[j] for j in columns])
         for name, columns in problem.features.items()
-        if name in front.settings.groups
+        if [data.columns[j] for j in columns] != [name]
     }
     stated = [f"{name}: {value}." for name, value in restrictions.items() if value]
     return lines + (stated or ["No restrictions: all rows, all features, every k."])

@@ -1,0 +1,68 @@
+"""Reading a file into a `Table`. Its content decides the format, since files are often misnamed."""
+
+import os
+import re
+from collections.abc import Collection
+from pathlib import Path
+from typing import Any
+
+import charset_normalizer
+
+from pyomo_mosvm.data.builtin import BUILT_IN
+from pyomo_mosvm.data.formats import delimited, structured
+from pyomo_mosvm.data.formats.grid import Layout
+from pyomo_mosvm.data.table import Table, table_from
+from pyomo_mosvm.errors import InputError, listing
+from pyomo_mosvm.settings import Reading
+
+MAX_BYTES = 500_000_000
+_TEXT_FORMATS = (
+    (re.compile(r"^\s*@relation\b", re.IGNORECASE | re.MULTILINE), structured.read_arff),
+    (re.compile(r"^\s*(set|param)\s+\w+[^;=]{0,100000}:=", re.MULTILINE), structured.read_dat),
+    (re.compile(r"^[-+.\d]+([ \t]+\d+:[-+.\deE]+)+[ \t]*(#.*)?\r?$", re.MULTILINE), structured.read_libsvm),
+)
+
+
+def read_table(source: Any, reading: Reading, expected: Collection[str] = ()) -> Table:
+    """A path, a built-in name, a DataFrame, an array or a sparse matrix.
+
+    `expected` names columns to look for, in rows that are to be classified. None of those rows is ever skipped.
+    """
+    if not isinstance(source, str | os.PathLike):
+        return table_from(source)
+    path = Path(source)
+    if source in BUILT_IN and not os.path.isfile(path):
+        return BUILT_IN[str(source)]()
+    if not os.path.exists(path):
+        raise InputError(f"There is no file {str(path)!r}. Give a data file, or a built-in name: {listing(BUILT_IN)}.")
+    try:
+        if path.stat().st_size > MAX_BYTES:
+            raise InputError(f"{path} is larger than the limit of {MAX_BYTES // 10**6} MB. Take a sample of its rows.")
+        with path.open("rb") as file:
+            content = file.read(MAX_BYTES + 1)
+    except OSError as error:
+        raise InputError(f"Cannot read {path}: {error.strerror}. Give the path of a data file.") from None
+
+    layout = Layout(path, reading, frozenset(expected))
+    if content.startswith(b"PK\x03\x04"):
+        return structured.read_xlsx(content, layout)
+    if content.startswith(b"PAR1"):
+        return structured.read_parquet(content, layout)
+    text = _text(content, layout)
+    reader = next((reader for sign, reader in _TEXT_FORMATS if sign.search(text, 0, 10**6)), delimited.read_delimited)
+    return reader(text, layout)
+
+
+def _text(content: bytes, layout: Layout) -> str:
+    if (encoding := layout.reading.encoding) is not None:
+        try:
+            return content.decode(encoding).removeprefix("\ufeff")
+        except (LookupError, ValueError) as error:
+            raise InputError(f"Cannot read {layout.path} with --encoding {encoding}: {error}.") from None
+    decoded = charset_normalizer.from_bytes(content, cp_isolation=["utf_8", "utf_16", "cp1252"], threshold=1.0).best()
+    if decoded is None or "\0" in (text := str(decoded)):
+        raise InputError(
+            f"{layout.path} is not a text file, an xlsx workbook or a Parquet file. Save the table as one of those, "
+            "or name its text encoding with --encoding."
+        )
+    return text.removeprefix("\ufeff")

@@ -1,0 +1,114 @@
+"""The formats that have a parser of their own: xlsx, Parquet, ARFF, LIBSVM and Pyomo's .dat."""
+
+import io
+import re
+import tempfile
+import warnings
+import zipfile
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import replace
+from pathlib import Path
+
+import pandas as pd
+
+from pyomo_mosvm.data.formats.grid import Layout, table_of
+from pyomo_mosvm.data.table import Table, check_size, table_from
+from pyomo_mosvm.errors import InputError, listing, unknown
+
+_MAX_UNPACKED_BYTES = 500_000_000
+
+
+@contextmanager
+def _parsing(layout: Layout, kind: str) -> Iterator[None]:
+    """Each parser has its own family of exceptions for a damaged file."""
+    try:
+        with warnings.catch_warnings():
+            warnings.simplefilter("ignore")
+            yield
+    except (InputError, MemoryError):
+        raise
+    except Exception as error:
+        reason = " ".join(str(error).split())[:200].rstrip(".") or type(error).__name__
+        raise InputError(f"Cannot read {layout.path} as {kind}: {reason}. Mend it, or save it as CSV.") from None
+
+
+def read_xlsx(content: bytes, layout: Layout) -> Table:
+    import openpyxl
+
+    with _parsing(layout, "an xlsx workbook"):
+        if sum(part.file_size for part in zipfile.ZipFile(io.BytesIO(content)).infolist()) > _MAX_UNPACKED_BYTES:
+            raise InputError(f"{layout.path} unpacks to over {_MAX_UNPACKED_BYTES // 10**6} MB. Save it as CSV.")
+        book = openpyxl.load_workbook(io.BytesIO(content), read_only=True, data_only=True)
+        for sheet in book.worksheets:
+            sheet.reset_dimensions()  # the stated ones are often wrong
+        filled = [s.title for s in book.worksheets if any(any(c is not None for c in row) for row in s.values)]
+        wanted = layout.reading.sheet
+        if wanted is not None and wanted not in book.sheetnames:
+            raise unknown("sheet", wanted, book.sheetnames)
+        if wanted is None and len(filled) > 1:
+            raise InputError(f"{layout.path} has several sheets: {listing(filled)}. Choose one with --sheet.")
+        rows, width = [], 0
+        for number, row in enumerate(book[wanted or [*filled, *book.sheetnames][0]].values, start=1):
+            if any(cell is not None for cell in row):
+                rows.append((number, row))
+                width = max(width, len(row))
+                check_size(len(rows), width)
+    lines = [(n, ["" if cell is None else str(cell).strip() for cell in row] + [""] * (width - len(row))) for n, row in rows]
+    table = table_of(lines, layout, "row")
+    return table if layout.reading.decimal else replace(table, usual_mark=".")  # number cells have been given points
+
+
+def read_parquet(content: bytes, layout: Layout) -> Table:
+    from pyarrow import parquet
+
+    with _parsing(layout, "Parquet"):
+        file = parquet.ParquetFile(io.BytesIO(content))
+        check_size(file.metadata.num_rows, file.metadata.num_columns)
+        return table_from(file.read().to_pandas())
+
+
+def read_arff(text: str, layout: Layout) -> Table:
+    import arff
+
+    with _parsing(layout, "ARFF"):
+        declared = re.sub(r"(?im)^(\s*@attribute\s+('[^']*'|\"[^\"]*\"|\S+)\s+)date\b.*$", r"\1string", text)
+        declared = re.sub(r"(?im)^(\s*@attribute\s.*\s)integer\s*$", r"\1real", declared)  # or 1.5 would become 1
+        check_size(declared.count("\n"), len(re.findall(r"(?im)^\s*@attribute", declared)))
+        content = arff.loads(re.sub(r"(?im)^(\s*@\w+)\t", r"\1 ", declared))
+        cells = pd.DataFrame(content["data"], columns=[name for name, _ in content["attributes"]], dtype=object)
+    nominal = [name for name, kind in content["attributes"] if isinstance(kind, list)]
+    return table_from(cells.astype(dict.fromkeys(nominal, "category")))
+
+
+def read_libsvm(text: str, layout: Layout) -> Table:
+    """Index j is the column xj, so that files with different largest indices agree."""
+    from sklearn.datasets import load_svmlight_file
+
+    with _parsing(layout, "LIBSVM"):
+        X, y = load_svmlight_file(io.BytesIO(text.encode()), zero_based=True)
+    check_size(*X.shape)
+    cells = pd.DataFrame(X.toarray()).add_prefix("x").iloc[:, int(0 not in X.indices) :]
+    return replace(table_from(cells.assign(**{"class": [f"{label:g}" for label in y]})), is_sparse=True)
+
+
+def read_dat(text: str, layout: Layout) -> Table:
+    """The parameters x[sample, column] and y[sample], as the model files take them."""
+    import pyomo.environ as pyo
+    from pyomo.common.log import LoggingIntercept
+
+    if re.search(r"(^|;)\s*(include|load|import)\b", re.sub("#.*", "", text), re.MULTILINE):
+        raise InputError(f"{layout.path} reads other files. Put the parameters x and y into this one.")
+    schema = pyo.AbstractModel()
+    schema.SAMPLES, schema.COLUMNS = pyo.Set(), pyo.Set()
+    schema.x, schema.y = pyo.Param(schema.SAMPLES, schema.COLUMNS), pyo.Param(schema.SAMPLES)
+    with _parsing(layout, "a Pyomo data file"), tempfile.TemporaryDirectory() as folder, LoggingIntercept(io.StringIO()):
+        (copy := Path(folder) / "data.dat").write_text(text)
+        data = pyo.DataPortal(model=schema, filename=str(copy)).data()
+        if not data.get("x"):
+            raise InputError(f"{layout.path} has no parameter x. It needs x[sample, column] and y[sample].")
+        x, y = data["x"], data.get("y", {})
+        rows, columns = (list(dict.fromkeys(key[side] for key in x)) for side in (0, 1))
+        check_size(len(rows), len(columns))
+        cells = pd.DataFrame([[x.get((i, j)) for j in columns] for i in rows], columns=list(map(str, columns)))
+    return table_from(cells.assign(**{"class": [str(y.get(i, "")) for i in rows]}))

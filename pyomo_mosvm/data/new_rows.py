@@ -1,0 +1,72 @@
+"""New rows as the numbers that a saved classifier was fitted on."""
+
+from collections import Counter
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from pyomo_mosvm.data.cells import is_missing, texts_of
+from pyomo_mosvm.data.dataset import Floats
+from pyomo_mosvm.data.encoding import Column
+from pyomo_mosvm.data.table import Table
+from pyomo_mosvm.errors import InputError, listing
+
+
+class NewRows(NamedTuple):
+    X: Floats
+    notes: dict[int, list[str]]
+    """By position of the row: which of its cells had to be replaced."""
+
+    @property
+    def notice(self) -> str | None:
+        if not self.notes:
+            return None
+        return (
+            f"In {len(self.notes):,} of {len(self.X):,} rows a value is missing or a category is unseen. The median or "
+            "the commonest category of the training rows stands in for it."
+        )
+
+
+def encode_rows(table: Table, encoding: Sequence[Column], features: Sequence[str], wanted: Sequence[str]) -> NewRows:
+    """The encoded columns `wanted`. The input's are found by name; without names, by their place among `features`."""
+    needed = [column for column in encoding if not set(wanted).isdisjoint(column.encoded)]
+    places = _places(table, [column.name for column in needed], features)
+    encoded: dict[str, Floats] = {}
+    notes: dict[int, list[str]] = {}
+    for column in needed:
+        place = places.get(column.name)
+        values = np.zeros(len(table.cells)) if place is None else column.model_copy(update={"name": place}).read(table)
+        if place is not None and np.isnan(values).any():
+            texts = texts_of(table, place)
+            for row in np.flatnonzero(np.isnan(values)).tolist():
+                is_unseen = column.kind != "number" and not is_missing(texts[row])
+                notes.setdefault(row, []).append(f"{'unseen' if is_unseen else 'missing'} {column.name}")
+        encoded.update(zip(column.encoded, column.expand(values).T, strict=True))
+    if absent := [name for name in wanted if name not in encoded]:
+        raise InputError(f"The saved classifier has a weight on {listing(absent)}, but does not say how to read it.")
+    return NewRows(np.array([encoded[name] for name in wanted]).reshape(len(wanted), len(table.cells)).T, notes)
+
+
+def _places(table: Table, needed: list[str], features: Sequence[str]) -> dict[str, str]:
+    names = list(table.cells.columns)
+    if table.is_named:
+        counts = Counter(map(_loose, names))
+        found = {_loose(name): name for name in names if counts[_loose(name)] == 1}
+        places = {name: found[_loose(name)] for name in needed if _loose(name) in found}
+        places |= {name: name for name in set(needed) & set(names)}
+        if (absent := [name for name in needed if name not in places]) and not table.is_sparse:
+            raise InputError(f"The new data lack the column {listing(absent)}, which this classifier uses.")
+        return places
+    if len(names) == len(features):
+        return dict(zip(features, names, strict=True))
+    if len(names) == len(features) + 1 and set(features) <= set(names):
+        return {name: name for name in features}  # laid out as the training file was, label and all
+    raise InputError(
+        f"The new data have {len(names)} unnamed columns, but the classifier was fitted on {len(features)}. "
+        f"Give all of them in order, or name the ones that it needs: {listing(needed)}."
+    )
+
+
+def _loose(name: str) -> str:
+    return " ".join(name.split()).casefold()
