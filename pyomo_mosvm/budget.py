@@ -18,7 +18,15 @@ class Budget:
     def __init__(self, seconds: float | None = None, *, since: float | None = None) -> None:
         start = time.monotonic() if since is None else since
         self.deadline = math.inf if seconds is None else start + seconds
-        self.interrupted = False
+        self._interrupt = [False]
+
+    @property
+    def interrupted(self) -> bool:
+        return self._interrupt[0]
+
+    @interrupted.setter
+    def interrupted(self, value: bool) -> None:
+        self._interrupt[0] = value
 
     @property
     def remaining(self) -> float:
@@ -33,6 +41,12 @@ class Budget:
         if self.interrupted:
             return "interrupted"
         return "time_limit" if self.spent else None
+
+    def share(self, fraction: float) -> "Budget":
+        """A budget for this fraction of the time that is left. Ctrl-C spends both."""
+        part = Budget(self.remaining * fraction)
+        part._interrupt = self._interrupt
+        return part
 
     @contextmanager
     def catching_interrupts(self) -> Iterator[None]:

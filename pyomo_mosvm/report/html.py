@@ -1,0 +1,68 @@
+"""A result as one HTML page that needs no network and runs no script."""
+
+import base64
+from collections.abc import Callable
+from pathlib import Path
+
+import jinja2
+from matplotlib.axes import Axes
+
+from pyomo_mosvm.plots.canvas import label_axes, png
+from pyomo_mosvm.plots.held_out import draw_held_out
+from pyomo_mosvm.report.command import repeating_command
+from pyomo_mosvm.report.selection import METRIC_NAMES, scores_shown
+from pyomo_mosvm.report.terminal import VERDICTS
+from pyomo_mosvm.results.front import Front
+from pyomo_mosvm.results.point import Point
+from pyomo_mosvm.results.selection import Selection
+
+_MOST_POINTS = 60
+
+
+def page(front: Front, has_certificate: bool) -> str:
+    environment = jinja2.Environment(
+        loader=jinja2.FileSystemLoader(Path(__file__).parent),
+        autoescape=True,
+        undefined=jinja2.StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+    )
+    environment.filters["number"] = lambda value: f"{value:.6g}".replace("-", "−")
+    environment.filters["percent"] = lambda value: f"{value:.1%}"
+    step = 1 + (len(front.points) - 1) // _MOST_POINTS
+    columns = [point for place, point in enumerate(front.points) if place % step == 0 or point is front.chosen]
+    selection = front.selection
+    return environment.get_template("page.html").render(
+        front=front,
+        selection=selection,
+        verdict=VERDICTS[front.status],
+        has_certificate=has_certificate,
+        front_image=_image(front.plot),
+        scores_image=selection and _image(lambda ax: _draw_scores(ax, selection)),
+        scores=scores_shown(selection) if selection else [],
+        metric_names=METRIC_NAMES,
+        columns=columns,
+        entering=list(dict.fromkeys(name for point in columns for name in point.support)),
+        terms=_terms,
+        command=repeating_command(front),
+    )
+
+
+def _image(draw: Callable[[Axes], object]) -> str:
+    return "data:image/png;base64," + base64.b64encode(png(draw)).decode()
+
+
+def _draw_scores(ax: Axes, selection: Selection) -> None:
+    scores = scores_shown(selection)
+    series = {
+        METRIC_NAMES[name]: ([getattr(s, name) for s in scores], [getattr(s, f"{name}_se") for s in scores])
+        for name in dict.fromkeys([selection.metric, *METRIC_NAMES])
+    }
+    draw_held_out(ax, [score.k for score in scores], series, selection.k)
+    label_axes(ax, f"Means of {selection.folds} folds", "Number of features, at most", "Held-out score", "lower right")
+
+
+def _terms(point: Point) -> list[tuple[str, str, str | None]]:
+    """Sign, size and column of each term of the score, in full: a rounded formula can classify differently."""
+    terms = [(point.intercept, None), *((weight, name) for name, weight in point.weights.items())]
+    return [("−" if value < 0 else "+", f"{abs(value):.12g}", name) for value, name in terms]
