@@ -65,7 +65,8 @@ class Benchmarks:
             print(
                 f"{name}: {plain:.2f} s, certified {certified:.2f} s ({certified / plain:.2f} times); "
                 f"{printed['cuts']:,} cuts in {size / 1e6:.1f} MB; verified in {seconds:.1f} s "
-                f"({1e3 * seconds / printed['cuts']:.2f} ms a cut) and {megabytes:.0f} MB; unproven {printed['unproven']}"
+                f"({1e3 * seconds / printed['cuts']:.2f} ms a cut) and {megabytes:.0f} MB; "
+                f"unproven: {printed['unproven']}"
             )
 
     def sonar(self) -> None:
@@ -93,7 +94,9 @@ class Benchmarks:
     def _loop(self, name: str, *largest: str) -> Any:
         if self.baseline is None:
             sys.exit("This part needs --baseline.")
-        return json.loads(subprocess.check_output([sys.executable, self.baseline, self.folder / f"{name}.csv", *largest]))
+        return json.loads(
+            subprocess.check_output([sys.executable, self.baseline, self.folder / f"{name}.csv", *largest])
+        )
 
     def _against_loop(self, name: str, **options: Any) -> float:
         loop, front = self._loop(name), self._front(name, **options)

@@ -12,6 +12,10 @@ if TYPE_CHECKING:
     from pyomo_mosvm.errors import InputError as InputError
     from pyomo_mosvm.errors import MosvmWarning as MosvmWarning
     from pyomo_mosvm.errors import SolveError as SolveError
+    from pyomo_mosvm.errors import VerificationError as VerificationError
+    from pyomo_mosvm.estimators.sparse_svc import SparseSVC as SparseSVC
+    from pyomo_mosvm.estimators.sparse_svc import SparseSVCCV as SparseSVCCV
+    from pyomo_mosvm.proof.checker import verify as verify
     from pyomo_mosvm.results.comparison import plot_fronts as plot_fronts
     from pyomo_mosvm.results.front import Front as Front
     from pyomo_mosvm.results.front import load_front as load_front
@@ -26,11 +30,15 @@ _HOMES = {
     "MosvmWarning": "errors",
     "Point": "results.point",
     "SolveError": "errors",
+    "SparseSVC": "estimators.sparse_svc",
+    "SparseSVCCV": "estimators.sparse_svc",
     "Status": "results.status",
+    "VerificationError": "errors",
     "compute_front": "api",
     "fit": "api",
     "load_front": "results.front",
     "plot_fronts": "results.comparison",
+    "verify": "proof.checker",
 }
 __all__ = list(_HOMES)
 

@@ -12,9 +12,10 @@ from typing import Any
 
 from pyomo_mosvm import __version__
 from pyomo_mosvm.budget import Budget
+from pyomo_mosvm.data.costs import read_costs
 from pyomo_mosvm.data.loading import load_dataset
 from pyomo_mosvm.data.problem import Problem, make_problem
-from pyomo_mosvm.engines import choose_engine, find_model, load_engine
+from pyomo_mosvm.engines import choose_engine, find_model, load_engine, reach_notices
 from pyomo_mosvm.errors import InputError, MosvmWarning
 from pyomo_mosvm.files import writable_folder
 from pyomo_mosvm.job import Job, Stopwatch
@@ -42,7 +43,7 @@ def compute_front(
     """The Pareto front of error against complexity, which by default is the number of features.
 
     Args:
-        X: An array, a DataFrame, the path of a CSV file, or a built-in name.
+        X: An array, a DataFrame, a sparse matrix, the path of a file, or a built-in name.
         y: The labels. Without them, they are the column `label` of X: by default one named class, label, target or
             y, else the last.
         positive: The positive class; by default the later of the two in sorted order.
@@ -52,7 +53,8 @@ def compute_front(
         progress: True to print progress on standard error, or a function that is given each `Progress`.
         options: As on the command line: `model`, `engine`, `max_features`, `include`, `exclude`, `groups`,
             `class_weight`, `l1`, `scale`, `solver`, `solver_options`, `big_m`, `time_limit`, `jobs`, `certify`,
-            `error`, `sigma`, `points`, `epsilon`, `method`, `local`.
+            `error`, `sigma`, `points`, `epsilon`, `method`, `local`, `costs` (a file, or a mapping), `missing`,
+            `categorical`, and for files `separator`, `decimal`, `header`, `sheet`, `encoding`.
 
     At the time limit or on Ctrl-C it returns what it has found, with true bounds, and `stopped` says so.
 
@@ -62,7 +64,7 @@ def compute_front(
     if options.get("C") is not None:
         raise InputError("A front has no C. Leave it out, or call fit.")
     reading = {"label": label, "positive": positive, "sample_weight": sample_weight}
-    return _compute(X, y, make_settings(**options), reading, out, resume, progress)
+    return _compute(X, y, settings_from(**options), reading, out, resume, progress)
 
 
 def fit(
@@ -81,7 +83,7 @@ def fit(
 
     The other arguments are those of `compute_front`, without the ones that choose limits or a method.
     """
-    settings = make_settings(C=C, **options)
+    settings = settings_from(C=C, **options)
     if settings.C is None:
         raise InputError("A fit needs a C. Give a positive number.")
     reading = {"label": label, "positive": positive, "sample_weight": sample_weight}
@@ -111,8 +113,13 @@ def _compute(
     return front
 
 
+def settings_from(costs: Any = None, **options: Any) -> Settings:
+    """`costs` may be the path of a file."""
+    return make_settings(costs=read_costs(costs) if isinstance(costs, str | os.PathLike) else costs, **options)
+
+
 def read_problem(X: Any, y: Any, settings: Settings, **reading: Any) -> Problem:
-    return make_problem(load_dataset(X, y, exclude=settings.exclude, groups=settings.groups, **reading), settings)
+    return make_problem(load_dataset(X, y, settings, **reading), settings)
 
 
 def solve_front(
@@ -129,7 +136,7 @@ def solve_front(
     stopwatch = Stopwatch()
     lp = SupportLP(problem)
     dependences = describe(lp.dependences, problem.data.columns) if not problem.l1 else []
-    for message in dependences:
+    for message in [*dependences, *reach_notices(problem, settings)]:
         observe(Progress(message, lasting=True))
     found = solve(Job(lp, settings, budget, observe, stopwatch, out, resume))
     points, bounds = found.points, found.bounds
@@ -159,14 +166,15 @@ def solve_front(
         warnings=list(dict.fromkeys(notes)),
         seconds=seconds,
         settings=settings,
-        data=_data_record(problem),
+        data=data_record(problem),
         versions=_versions(found.solver),
     )
 
 
-def _data_record(problem: Problem) -> DataRecord:
+def data_record(problem: Problem) -> DataRecord:
     data = problem.data
     return DataRecord(
+        source=data.source,
         digest=data.digest(),
         rows=len(data.y),
         dropped_rows=data.dropped_rows,
@@ -175,6 +183,7 @@ def _data_record(problem: Problem) -> DataRecord:
         weighted=data.sample_weight is not None,
         weight_column=data.weight_column,
         class_weights=problem.class_weights,
+        encoding=data.encoding,
         scales=dict(zip(data.columns, problem.scales.tolist(), strict=True)),
     )
 

@@ -1,9 +1,11 @@
 """Which engine solves which model, and which options each model takes."""
 
+import math
 from collections.abc import Callable
 from importlib import import_module
 from typing import NamedTuple
 
+from pyomo_mosvm.data.problem import Problem
 from pyomo_mosvm.errors import InputError, unknown
 from pyomo_mosvm.job import Job
 from pyomo_mosvm.pareto.backends import find_backend
@@ -29,19 +31,23 @@ _MODELS = {
         "Number of features", {"tree": "subsets.engine", "milp": "milp.l0"}, _SWEEPS, {*_SIZES, "l1"}
     ),
     ("l0", "count"): Model("Number of features", {"milp": "milp.count"}, _SWEEPS, _SIZES),
+    ("l0", "costs"): Model(
+        "Total cost of the features", {"milp": "milp.costs"}, ("epsilon",), {*_SIZES, "l1", "costs"}
+    ),
     ("l1", "hinge"): Model("‖w‖₁", {"milp": "milp.l1"}, ("dichotomic", *_SWEEPS), _LIMITS),
     ("l2", "hinge"): Model("‖w‖₂²", {"milp": "milp.l2"}, ("dichotomic", "epsilon"), _LIMITS),
     ("svm0", "hinge"): Model("Σ min(1, σ|w|)", {"milp": "milp.svm0"}, _SWEEPS, {*_LIMITS, "big_m", "local", "sigma"}),
     ("bm", "hinge"): Model("−Σ k-norms / ‖w‖₁", {"milp": "milp.bm"}, ("epsilon",), {*_LIMITS, "big_m", "local"}),
 }
-"""By `--model` and `--error`."""
+"""By `--model`, and by `--error` or `--costs`."""
 
+_MOST_SUPPORTS, _QUICK_SUPPORTS = 10**11, 10**7
 _MILP_OPTIONS = ("solver", "solver_options", "big_m", "method", "local")
 _CLASHES = {
     ("points", "epsilon"): "both choose the limits",
     ("local", "method"): "a local method has no driver",
     ("local", "big_m"): "a local method assumes no M",
-    **{("C", name): "a fit is one point, not a front" for name in ("points", "epsilon", "method", "certify")},
+    **{("C", name): "a fit is one point, not a front" for name in ("points", "epsilon", "method", "certify", "costs")},
 }
 
 
@@ -52,7 +58,12 @@ def find_model(settings: Settings) -> Model:
     if (settings.model, settings.error) not in _MODELS:
         takers = ", ".join(name for name, error in _MODELS if error == settings.error)
         raise InputError(f"--error {settings.error} is for --model {takers}, not {settings.model}. Leave one out.")
-    return _MODELS[settings.model, settings.error]
+    return _MODELS[_key(settings)]
+
+
+def _key(settings: Settings) -> tuple[str, str]:
+    has_costs = settings.costs is not None and (settings.model, settings.error) == ("l0", "hinge")
+    return settings.model, "costs" if has_costs else settings.error
 
 
 def choose_engine(settings: Settings, *, saved: bool = True, resume: bool = False) -> str:
@@ -61,7 +72,7 @@ def choose_engine(settings: Settings, *, saved: bool = True, resume: bool = Fals
     _check_options(settings, model)
     needs_milp = [flag(name) for name in _MILP_OPTIONS if settings.given(name)]
     if "tree" not in model.engines:
-        needs_milp.insert(0, _spelt(settings.model, settings.error))
+        needs_milp.insert(0, _spelt(*_key(settings)))
     if settings.engine == "milp":
         needs_milp.insert(0, "--engine milp")
     needs_tree = {"--certify": settings.certify, "--resume": resume, "--engine tree": settings.engine == "tree"}
@@ -96,12 +107,27 @@ def load_engine(settings: Settings, engine: str) -> Callable[[Job], Conclusion]:
     return lambda job: fit(job, C, front) if "max_features" in model.options else fit(job, C)
 
 
+def reach_notices(problem: Problem, settings: Settings) -> list[str]:
+    """A word of warning if the front has so many supports of one size that no search is likely to end."""
+    free, open_places = len(problem.features) - len(problem.forced), problem.largest - len(problem.forced)
+    sizes = range(min(open_places, free // 2) + 1)
+    beyond = next((k for k in sizes if math.comb(free, k) > _MOST_SUPPORTS), None)
+    if beyond is None or "max_features" not in find_model(settings).options:
+        return []
+    within = sum(math.comb(free, k) <= _QUICK_SUPPORTS for k in range(1, beyond)) + len(problem.forced)
+    return [
+        f"A front of up to {problem.largest:,} among {len(problem.features):,} features is probably out of reach. Stop "
+        f"it earlier with --max-features {within}, or set a --time-limit: you then get the best points found, with "
+        "true bounds. Ctrl-C does the same."
+    ]
+
+
 def _spelt(model: str, error: str) -> str:
-    return f"--model {model}" if error == "hinge" else f"--error {error}"
+    return {"hinge": f"--model {model}", "costs": "--model l0 with --costs"}.get(error, f"--error {error}")
 
 
 def _check_options(settings: Settings, model: Model) -> None:
-    chosen = _spelt(settings.model, settings.error)
+    chosen = _spelt(*_key(settings))
     for name in sorted({name for other in _MODELS.values() for name in other.options} - model.options):
         if settings.given(name):
             takers = ", ".join(_spelt(*key) for key, other in _MODELS.items() if name in other.options)

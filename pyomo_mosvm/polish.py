@@ -29,12 +29,12 @@ class Fit(NamedTuple):
 
 @dataclass
 class Findings:
-    """What an engine hands over. Bounds are keyed by the limit on the number of features."""
+    """What an engine hands over. Bounds are keyed by the limit on the complexity."""
 
     fits: list[Fit] = field(default_factory=list)
-    lower: dict[int, float] = field(default_factory=dict)
+    lower: dict[float, float] = field(default_factory=dict)
     """Bounds that assume nothing about the size of the weights."""
-    lower_within_bound: dict[int, float] = field(default_factory=dict)
+    lower_within_bound: dict[float, float] = field(default_factory=dict)
     big_m: float | None = None
     warnings: list[str] = field(default_factory=list)
     solver: str | None = None
@@ -48,14 +48,14 @@ def checked_fit(lp: SupportLP, weights: Floats, intercept: float) -> Fit:
     weights[used[reach < _NEGLIGIBLE]] = 0.0
     intercept = _off_every_row(lp.problem.data.X[:, used], weights[used], intercept)
     shortfalls = lp.shortfalls(weights, intercept)
-    best = _fit(lp, weights, intercept, shortfalls)
+    best = evaluated(lp, weights, intercept, shortfalls)
     # Rounding leaves rows of the margin a hair inside it. A slightly steeper plane clears them, which shows when
     # the classes are separable, the weights huge or some rows very heavy.
     grazing = lp.design.cost @ np.where(shortfalls < _STRETCHES[-1], np.maximum(shortfalls, 0), 0)
     if grazing > 1e-4 * min(tolerance(best.error), best.error):
         for stretch in _STRETCHES:
             steeper = weights * (1 + stretch), intercept * (1 + stretch)
-            fit = _fit(lp, *steeper, lp.shortfalls(*steeper))
+            fit = evaluated(lp, *steeper, lp.shortfalls(*steeper))
             best = fit if fit.error < best.error else best
     return best
 
@@ -68,7 +68,7 @@ def _off_every_row(X: Floats, weights: Floats, intercept: float) -> float:
     return intercept - hair if hair < 1e-7 else intercept
 
 
-def _fit(lp: SupportLP, weights: Floats, intercept: float, shortfalls: Floats) -> Fit:
+def evaluated(lp: SupportLP, weights: Floats, intercept: float, shortfalls: Floats) -> Fit:
     wrong = np.where(lp.problem.data.y > 0, shortfalls >= 1, shortfalls > 1)
     return Fit(
         weights,
@@ -98,15 +98,15 @@ def conclude(lp: SupportLP, findings: Findings) -> tuple[list[Point], list[Bound
     """The nondominated points, and for every limit what is known of its least error."""
     constant = lp.constant()
     front = nondominated([checked_fit(lp, constant.weights, constant.intercept), *findings.fits])
-    uppers = {k: min(fit.error for fit in front if len(fit.support) <= k) for k in lp.problem.sizes}
-    lowers = _sound_bounds({**findings.lower, 0: constant.lower}, uppers)
-    bounds = {k: _bound(k, lowers[k], upper, findings) for k, upper in uppers.items()}
-    return [_point(lp, fit, bounds[len(fit.support)]) for fit in front if len(fit.support) in bounds], [
+    uppers: dict[float, float] = {k: min(fit.error for fit in front if len(fit.support) <= k) for k in lp.problem.sizes}
+    lowers = sound_bounds({**findings.lower, 0: constant.lower}, uppers)
+    bounds = {k: judged_bound(k, lowers[k], upper, findings) for k, upper in uppers.items()}
+    return [point_of(lp, fit, bounds[len(fit.support)]) for fit in front if len(fit.support) in bounds], [
         *bounds.values()
     ]
 
 
-def _sound_bounds(claimed: Mapping[int, float], uppers: dict[int, float]) -> dict[int, float]:
+def sound_bounds(claimed: Mapping[float, float], uppers: dict[float, float]) -> dict[float, float]:
     """A bound also holds for every smaller limit. One that a known classifier beats is wrong, and is discarded."""
     lowers, highest = {}, 0.0
     for k, upper in reversed(uppers.items()):
@@ -116,7 +116,7 @@ def _sound_bounds(claimed: Mapping[int, float], uppers: dict[int, float]) -> dic
     return lowers
 
 
-def _bound(limit: int, lower: float, upper: float, findings: Findings) -> Bound:
+def judged_bound(limit: float, lower: float, upper: float, findings: Findings) -> Bound:
     within = findings.lower_within_bound.get(limit)
     cut_off = within is not None and beats(upper, within)
     if cut_off or beats(upper, findings.lower.get(limit, 0.0)):
@@ -133,7 +133,7 @@ def _bound(limit: int, lower: float, upper: float, findings: Findings) -> Bound:
     )
 
 
-def _point(lp: SupportLP, fit: Fit, bound: Bound) -> Point:
+def point_of(lp: SupportLP, fit: Fit, bound: Bound) -> Point:
     problem = lp.problem
     names = list(problem.features)
     shown = np.flatnonzero((fit.weights != 0) | np.isin(problem.owners, list(problem.forced)))

@@ -1,6 +1,6 @@
 """The options of a run, validated once, for the command line and for Python alike."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable
 from typing import Annotated, Any, Literal
 
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, ValidationError
@@ -16,7 +16,7 @@ def _names(value: Any) -> Any:
 
 
 def _text_keys(value: Any) -> Any:
-    return {str(key): item for key, item in value.items()} if isinstance(value, Mapping) else value
+    return {str(key): item for key, item in value.items()} if hasattr(value, "items") else value
 
 
 def _limits(value: Any) -> Any:
@@ -28,33 +28,46 @@ Names = Annotated[tuple[str, ...], BeforeValidator(_names)]
 Weight = Annotated[float, Field(gt=0, le=1e15)]
 
 
-class Settings(BaseModel):
-    """Each field is the option of the same name."""
+class Reading(BaseModel):
+    """How to read a file where it does not say so itself."""
 
     model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False)
 
+    separator: str | None = None
+    decimal: Literal[".", ","] | None = None
+    header: bool | None = None
+    sheet: str | None = None
+    encoding: str | None = None
+
+
+class Settings(Reading):
+    """Each field is the option of the same name."""
+
+    missing: Literal["drop", "median", "error"] = "drop"
+    categorical: Names = ()
     model: str = "l0"
     engine: Literal["auto", "tree", "milp"] = "auto"
-    max_features: int | None = Field(None, ge=0)
+    max_features: int | None = Field(default=None, ge=0)
     include: Names = ()
     exclude: Names = ()
     groups: Annotated[dict[str, Names], BeforeValidator(_text_keys)] = {}
     class_weight: Annotated[dict[str, Weight] | Literal["balanced"] | None, BeforeValidator(_text_keys)] = None
-    l1: float = Field(0.0, ge=0, le=1e15)
+    l1: float = Field(default=0.0, ge=0, le=1e15)
     scale: Literal["standard", "none"] = "standard"
     solver: str | None = None
     solver_options: dict[str, bool | int | float | str] = {}
-    big_m: float | None = Field(None, gt=0, le=1e9)
-    time_limit: float | None = Field(None, ge=0)
-    jobs: int | None = Field(None, ge=1, le=1024)
+    big_m: float | None = Field(default=None, gt=0, le=1e9)
+    time_limit: float | None = Field(default=None, ge=0)
+    jobs: int | None = Field(default=None, ge=1, le=1024)
     certify: bool = False
     error: Literal["hinge", "count"] = "hinge"
-    sigma: float | None = Field(None, ge=1e-6, le=1e6)
-    points: int | None = Field(None, ge=2, le=10_000)
+    sigma: float | None = Field(default=None, ge=1e-6, le=1e6)
+    points: int | None = Field(default=None, ge=2, le=10_000)
     epsilon: Annotated[tuple[Annotated[float, Field(ge=-1e30, le=1e30)], ...], BeforeValidator(_limits)] = ()
     method: Literal["augmecon2", "epsilon", "dichotomic"] | None = None
     local: bool = False
-    C: float | None = Field(None, ge=1e-9, le=1e9)
+    costs: Annotated[dict[str, Annotated[float, Field(ge=0, le=1e15)]] | None, BeforeValidator(_text_keys)] = None
+    C: float | None = Field(default=None, ge=1e-9, le=1e9)
     """Set for a single-objective fit, and for that alone."""
 
     def given(self, name: str) -> bool:

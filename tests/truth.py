@@ -131,3 +131,10 @@ def command(*arguments):
 
 def python(code):
     return subprocess.run([sys.executable, "-c", code], capture_output=True, text=True, check=True).stdout
+
+
+def planted(seed, rows=500, columns=25):
+    """The first four columns decide the class, through a score with noise of deviation 0.5."""
+    rng = np.random.default_rng(seed)
+    X = rng.standard_normal((rows, columns))
+    return X, np.sign(X[:, :4] @ [1, -1, 1, -1] + 0.5 * rng.standard_normal(rows))

@@ -9,12 +9,20 @@ import typer
 from pyomo_mosvm import __version__
 from pyomo_mosvm.cli.fit import fit
 from pyomo_mosvm.cli.front import front
+from pyomo_mosvm.cli.predict import predict
+from pyomo_mosvm.cli.report import report
 from pyomo_mosvm.cli.reproduce import reproduce
+from pyomo_mosvm.cli.select import select
+from pyomo_mosvm.cli.verify import verify
 from pyomo_mosvm.errors import InputError, SolveError
 
 app = typer.Typer(add_completion=False, no_args_is_help=True, pretty_exceptions_enable=False)
 app.command()(front)
 app.command()(fit)
+app.command()(verify)
+app.command()(select)
+app.command()(predict)
+app.command()(report)
 app.command()(reproduce)
 
 

@@ -1,18 +1,14 @@
 """`mosvm fit`."""
 
+from typing import Any
+
 from pyomo_mosvm.cli import options as o
 from pyomo_mosvm.cli.solving import solve_and_show
 
 
+@o.with_data_options
 def fit(
-    data: o.Data,
     C: o.Tradeoff = 10.0,
-    label: o.Label = None,
-    positive: o.Positive = None,
-    sample_weight: o.SampleWeight = None,
-    include: o.Include = None,
-    exclude: o.Exclude = None,
-    group: o.Group = None,
     model: o.Model = None,
     error: o.Error = None,
     sigma: o.Sigma = None,
@@ -29,6 +25,8 @@ def fit(
     jobs: o.Jobs = None,
     out: o.Out = None,
     json: o.Json = False,
+    **reading: Any,
 ) -> None:
     """Minimise C·error + complexity. Of the optima, give one with the least 1-norm."""
-    solve_and_show(**locals())
+    options = dict(locals())
+    solve_and_show(**options.pop("reading"), **options)

@@ -1,23 +1,20 @@
 """`mosvm front`."""
 
+from typing import Any
+
 from pyomo_mosvm.cli import options as o
 from pyomo_mosvm.cli.solving import solve_and_show
 
 
+@o.with_data_options
 def front(
-    data: o.Data,
-    label: o.Label = None,
-    positive: o.Positive = None,
-    sample_weight: o.SampleWeight = None,
-    include: o.Include = None,
-    exclude: o.Exclude = None,
-    group: o.Group = None,
     model: o.Model = None,
     error: o.Error = None,
     sigma: o.Sigma = None,
     points: o.Points = None,
     epsilon: o.Epsilon = None,
     max_features: o.MaxFeatures = None,
+    costs: o.Costs = None,
     class_weight: o.ClassWeight = None,
     l1: o.L1 = None,
     scale: o.Scale = None,
@@ -33,6 +30,8 @@ def front(
     certify: o.Certify = False,
     resume: o.Resume = False,
     json: o.Json = False,
+    **reading: Any,
 ) -> None:
     """Compute the Pareto front of error against complexity: by default, the number of features."""
-    solve_and_show(**locals())
+    options = dict(locals())
+    solve_and_show(**options.pop("reading"), **options)

@@ -2,6 +2,9 @@
 
 import contextlib
 import csv
+import inspect
+import os
+from collections.abc import Callable
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -14,7 +17,13 @@ def option(panel: str, flag: str, metavar: str | None, text: str) -> Any:
     return typer.Option(flag, metavar=metavar, help=text, rich_help_panel=panel, show_default=False)
 
 
-Data = Annotated[str, typer.Argument(metavar="DATA", help="A CSV file, or tp1, tp2, tp3, wine or wdbc.")]
+Data = Annotated[
+    str,
+    typer.Argument(
+        metavar="DATA", help="A CSV, TSV, xlsx, ARFF, LIBSVM, Parquet or .dat file; or tp1, tp2, tp3, wine or wdbc."
+    ),
+]
+Run = Annotated[Path, typer.Argument(metavar="RUN", help="A folder that --out wrote.")]
 Label = Annotated[
     str | None,
     option("Data", "--label", "COLUMN", "The label column. Default: class, label, target or y, else the last."),
@@ -29,7 +38,23 @@ Exclude = Annotated[list[str] | None, option("Data", "--exclude", "A,B", "Column
 Group = Annotated[
     list[str] | None, option("Data", "--group", "NAME=A,B", "Columns that count as one feature. Repeatable.")
 ]
+Categorical = Annotated[
+    list[str] | None, option("Data", "--categorical", "A,B", "Columns whose values are categories.")
+]
+Missing = Annotated[
+    str | None, option("Data", "--missing", "HOW", "Rows with missing values: drop (default), median or error.")
+]
 
+_FILE = "File, where it is ambiguous"
+Separator = Annotated[str | None, option(_FILE, "--separator", "CHAR", "Between fields: a character, tab or space.")]
+Decimal = Annotated[str | None, option(_FILE, "--decimal", "MARK", "The decimal mark: . or ,")]
+Header = Annotated[bool | None, option(_FILE, "--header/--no-header", None, "Whether the first row names the columns.")]
+Sheet = Annotated[str | None, option(_FILE, "--sheet", "NAME", "The sheet of a workbook.")]
+Encoding = Annotated[str | None, option(_FILE, "--encoding", "NAME", "One other than UTF-8, UTF-16 or Windows-1252.")]
+
+Costs = Annotated[
+    str | None, option("Problem", "--costs", "FILE", "Error against total cost. A table of name and cost, or A=1,B=2.")
+]
 Model = Annotated[
     str | None, option("Problem", "--model", "NAME", "The complexity: l0 (default, counts features), l1, l2, svm0, bm.")
 ]
@@ -72,13 +97,43 @@ Resume = Annotated[bool, option("Output", "--resume", None, "Go on from the chec
 Json = Annotated[bool, option("Output", "--json", None, "Print the result as JSON, and nothing else.")]
 
 
+_DATA_OPTIONS = {
+    "label": Label,
+    "positive": Positive,
+    "sample_weight": SampleWeight,
+    "include": Include,
+    "exclude": Exclude,
+    "group": Group,
+    "categorical": Categorical,
+    "missing": Missing,
+    "separator": Separator,
+    "decimal": Decimal,
+    "header": Header,
+    "sheet": Sheet,
+    "encoding": Encoding,
+}
+
+
+def with_data_options(command: Callable[..., None]) -> Callable[..., None]:
+    """Give a command DATA and the options for reading it, which it receives in its `**` parameter."""
+    keyword = inspect.Parameter.KEYWORD_ONLY
+    shared = [inspect.Parameter("data", keyword, annotation=Data)]
+    shared += [inspect.Parameter(name, keyword, default=None, annotation=kind) for name, kind in _DATA_OPTIONS.items()]
+    own = [parameter.replace(kind=keyword) for parameter in list(inspect.signature(command).parameters.values())[:-1]]
+    command.__signature__ = inspect.Signature([*shared, *own])  # type: ignore[attr-defined]
+    command.__annotations__ = {parameter.name: parameter.annotation for parameter in [*shared, *own]}
+    return command
+
+
 def parsed(options: dict[str, Any]) -> dict[str, Any]:
-    """A command's options as keywords for `make_settings`."""
+    """A command's options as keywords for `settings_from`."""
     settings = dict(options)
     settings["groups"] = groups(settings.pop("group"))
-    settings["solver_options"] = solver_options(settings.pop("solver_option"))
-    settings["class_weight"] = class_weight(settings["class_weight"])
-    return settings | {name: names(settings[name]) for name in ("include", "exclude")}
+    settings["solver_options"] = solver_options(settings.pop("solver_option", None))
+    settings["class_weight"] = numbers_by_name(settings.get("class_weight"))
+    if not os.path.exists(settings.get("costs") or "."):
+        settings["costs"] = numbers_by_name(settings["costs"])
+    return settings | {name: names(settings[name]) for name in ("include", "exclude", "categorical")}
 
 
 def names(lists: list[str] | None) -> list[str]:
@@ -95,7 +150,8 @@ def solver_options(texts: list[str] | None) -> dict[str, Any]:
     return {name: _typed(value) for name, value in _pairs(texts or [], "--solver-option", "NAME=VALUE").items()}
 
 
-def class_weight(text: str | None) -> Any:
+def numbers_by_name(text: str | None) -> Any:
+    """A=1,B=2 as a mapping. Other text stays as it is."""
     if text is None or "=" not in text:
         return text
     return {name.strip(): weight for name, _, weight in (item.rpartition("=") for item in names([text]))}

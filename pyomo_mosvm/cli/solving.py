@@ -1,6 +1,7 @@
-"""What `front` and `fit` share: read, solve with progress, print and save."""
+"""What `front`, `fit` and `select` share: read, solve with progress, print and save."""
 
 import time
+from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
@@ -18,17 +19,18 @@ def solve_and_show(
     out: Path | None,
     json: bool,
     resume: bool = False,
+    solve: Callable[..., Any] | None = None,
     **options: Any,
 ) -> None:
     start = time.monotonic()
-    from pyomo_mosvm.api import read_problem, solve_front
+    from pyomo_mosvm.api import read_problem, settings_from, solve_front
     from pyomo_mosvm.engines import choose_engine
     from pyomo_mosvm.files import writable_folder
     from pyomo_mosvm.report.live import LiveProgress
+    from pyomo_mosvm.report.selection import print_selection
     from pyomo_mosvm.report.terminal import describe_data, print_front
-    from pyomo_mosvm.settings import make_settings
 
-    settings = make_settings(**o.parsed(options))
+    settings = settings_from(**o.parsed(options))
     budget = Budget(settings.time_limit, since=start)
     choose_engine(settings, saved=out is not None, resume=resume)
     problem = read_problem(data, None, settings, label=label, positive=positive, sample_weight=sample_weight)
@@ -39,7 +41,7 @@ def solve_and_show(
         for message in (describe_data(problem), *problem.data.notices):
             live.say(message)
         try:
-            result = solve_front(problem, settings, budget, live, out, resume)
+            result = (solve or solve_front)(problem, settings, budget, live, out, resume)
         finally:
             live.clear()
         for message in result.warnings:
@@ -47,11 +49,15 @@ def solve_and_show(
         try:
             if json:
                 print(result.to_json() if settings.C is None else result.fit_json(), flush=True)
+            elif result.selection:
+                print_selection(result, result.selection)
             else:
                 print_front(result)
         finally:
             if out is not None:
                 result.save(out)
-                live.say(f"Saved front.json, front.csv and front.png in {out}.")
+                live.say(
+                    f"Saved front.json, front.csv and front.png{', with a certificate,' * settings.certify} in {out}."
+                )
     if budget.interrupted:
         raise typer.Exit(130)

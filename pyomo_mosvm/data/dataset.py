@@ -28,6 +28,8 @@ class Dataset:
     classes: tuple[Label, Label]
     encoding: tuple["Column", ...] = ()
     """The input columns that `columns` come from, in order."""
+    source: str | None = None
+    """The path or built-in name, as it was given."""
     label: str | None = None
     """The name of the label column, where the labels came from one."""
     one_against_rest: bool = False

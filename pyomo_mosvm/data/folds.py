@@ -13,7 +13,9 @@ def stratified(data: Dataset, folds: int, seed: int) -> Iterator[tuple[Dataset, 
     from sklearn.model_selection import StratifiedKFold
 
     counted = np.ones(len(data.y), dtype=bool) if data.sample_weight is None else data.sample_weight > 0
-    fewest, name = min((int((counted & (data.y == sign)).sum()), str(name)) for sign, name in zip((-1, 1), data.classes, strict=True))
+    fewest, name = min(
+        (int((counted & (data.y == sign)).sum()), str(name)) for sign, name in zip((-1, 1), data.classes, strict=True)
+    )
     if fewest < folds:
         remedy = f"Use --folds {fewest}." if fewest > 1 else "Add rows of that class."
         raise InputError(f"Class {name!r} has only {fewest} rows, fewer than the {folds} folds. {remedy}")
@@ -33,6 +35,8 @@ def split(data: Dataset, train: Indices, test: Indices) -> tuple[Dataset, Datase
     def part(rows: Indices) -> Dataset:
         weights = None if data.sample_weight is None else data.sample_weight[rows]
         gaps = {name: values[rows] for name, values in data.with_gaps.items()}
-        return replace(data, X=X[rows], y=data.y[rows], sample_weight=weights, encoding=tuple(encoding), with_gaps=gaps, notices=())
+        return replace(
+            data, X=X[rows], y=data.y[rows], sample_weight=weights, encoding=tuple(encoding), with_gaps=gaps, notices=()
+        )
 
     return part(train), part(test)

@@ -1,5 +1,6 @@
 """The one way from any source to a `Dataset`."""
 
+import os
 from collections import Counter
 from typing import Any
 
@@ -78,6 +79,7 @@ def load_dataset(
         input_columns=tuple(names),
         classes=classes.names,
         encoding=tuple(encoding),
+        source=os.fspath(source) if isinstance(source, str | os.PathLike) else None,
         label=label,
         one_against_rest=classes.one_against_rest,
         sample_weight=weights,
@@ -146,14 +148,18 @@ def _usable_rows(
 ) -> Mask:
     """The rows to keep. One without a label is never among them."""
     gaps = [(name, np.isnan(column)) for name, column in values.items()]
-    gaps = sorted((pair for pair in [*gaps, (label or "y", unlabelled)] if pair[1].any()), key=lambda pair: -pair[1].sum())
+    gaps = sorted(
+        (pair for pair in [*gaps, (label or "y", unlabelled)] if pair[1].any()), key=lambda pair: -pair[1].sum()
+    )
     if gaps and settings.missing == "error":
         name, gap = min(gaps, key=lambda pair: pair[1].argmax())
         raise InputError(
             f"Column {name!r} has no value in {table.place(int(gap.argmax()))}. "
             "Fill it, or use --missing drop or --missing median."
         )
-    if settings.missing == "median" and (filled := [(name, gap & ~unlabelled) for name, gap in gaps if gap is not unlabelled]):
+    if settings.missing == "median" and (
+        filled := [(name, gap & ~unlabelled) for name, gap in gaps if gap is not unlabelled]
+    ):
         count, where = sum(gap.sum() for _, gap in filled), listing(name for name, _ in filled)
         notices.append(f"Filled {count:,} missing values in {where} with the median, or the commonest category.")
         gaps = [pair for pair in gaps if pair[1] is unlabelled]

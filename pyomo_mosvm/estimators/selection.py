@@ -103,7 +103,7 @@ def select(
 
 
 def one_standard_error(scores: list[HeldOut], metric: Metric) -> HeldOut:
-    """The fewest features within one standard error of the best score; among those the best, then the most penalised."""
+    """The fewest features within one standard error of the best; of those the best, then the most penalised."""
 
     def mean(score: HeldOut) -> float:
         return round(float(getattr(score, metric)), 10)
@@ -118,7 +118,7 @@ def _held_out(k: int, l1: float, folds: list[tuple[Front, Dataset]]) -> HeldOut:
     table = np.array([_metrics(point, test) for point, (_, test) in zip(points, folds, strict=True)])
     errors = table.std(axis=0, ddof=min(1, len(table) - 1)) / np.sqrt(len(table))
     counts = Counter(name for point in points for name in point.support)
-    fields = {name: float(mean) for name, mean in zip(_METRICS, table.mean(axis=0), strict=True)}
+    fields: dict[str, Any] = {name: float(mean) for name, mean in zip(_METRICS, table.mean(axis=0), strict=True)}
     fields |= {f"{name}_se": float(error) for name, error in zip(_METRICS, errors, strict=True)}
     return HeldOut(k=k, l1=l1, frequency={name: count / len(points) for name, count in counts.most_common()}, **fields)
 
@@ -142,7 +142,9 @@ def _warnings(selection: Selection, front: Front) -> list[str]:
             remedy = "These features may not predict the class."
         notes.append(f"The chosen model is the constant one: it puts every row in the same class. {remedy}")
     if selection.status is not Status.OPTIMAL:
-        notes.append(f"Some folds' fronts are only {selection.status}, so their scores are those of the best points found.")
+        notes.append(
+            f"Some folds' fronts are only {selection.status}, so their scores are those of the best points found."
+        )
     if shaky := [name for name in selection.support if selection.held_out.frequency.get(name, 0) < 0.5]:
         notes.append(f"Fewer than half of the folds chose {listing(shaky)}: other features may do as well.")
     return notes

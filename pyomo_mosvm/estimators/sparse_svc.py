@@ -185,7 +185,13 @@ class SparseSVCCV(SparseSVC):
         n_jobs: int | None = None,
     ) -> None:
         super().__init__(
-            max_features, l1=l1, class_weight=class_weight, include=include, groups=groups, time_limit=time_limit, n_jobs=n_jobs
+            max_features,
+            l1=l1,
+            class_weight=class_weight,
+            include=include,
+            groups=groups,
+            time_limit=time_limit,
+            n_jobs=n_jobs,
         )
         self.cv, self.metric = cv, metric
 
@@ -195,8 +201,9 @@ class SparseSVCCV(SparseSVC):
             super().fit(X, y, sample_weight)
         finally:
             del self._splitter
-        choices = [(front.selection.k, front.selection.l1) for front in self.fronts_ if front.selection]
-        self.k_, self.l1_ = choices[0] if len(choices) == 1 else map(list, zip(*choices, strict=True))
+        choices = [front.selection for front in self.fronts_ if front.selection]
+        self.k_ = choices[0].k if len(choices) == 1 else [choice.k for choice in choices]
+        self.l1_ = choices[0].l1 if len(choices) == 1 else [choice.l1 for choice in choices]
         return self
 
     def _front(self, data: Dataset, y: NDArray[Any], settings: Settings, budget: Budget) -> Front:

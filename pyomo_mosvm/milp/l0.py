@@ -55,7 +55,7 @@ class SelectionRun:
         self.solver = Solver(job.settings.solver, job.settings.solver_options, job.budget, warm=True)
         self.data = Standardised(self.problem)
         self.findings = Findings(solver=self.solver.backend.package)
-        self.solver_bounds: dict[int, float] = {}
+        self.solver_bounds: dict[float, float] = {}
         self.instance: Any = None
         self.separable = False
 
@@ -131,7 +131,7 @@ class SelectionRun:
     def keep(self, optima: Iterable[Optimum]) -> None:
         self.findings.fits += [checked_fit(self.lp, optimum.weights, optimum.intercept) for optimum in optima]
 
-    def best(self, limit: int) -> Fit:
+    def best(self, limit: float) -> Fit:
         return min((fit for fit in self.findings.fits if len(fit.support) <= limit), key=lambda fit: fit.error)
 
     def report(self, activity: str) -> None:

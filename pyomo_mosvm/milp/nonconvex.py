@@ -7,7 +7,6 @@ from contextlib import contextmanager
 from itertools import chain
 from typing import Any
 
-from pyomo_mosvm.budget import Budget
 from pyomo_mosvm.data.dataset import Floats
 from pyomo_mosvm.formulations.piece import piece_model
 from pyomo_mosvm.job import Job
@@ -165,7 +164,7 @@ class NonconvexRun(ABC):
         self.pool = Pool(self.lp, lambda weights: self.measure(self.data.scaled(weights)))
         self._report("finding starting solutions")
         self.everything = self.lp.solve(self.data.columns, self.budget)
-        share = _Share(self.budget, _START_SHARE)
+        share = self.budget.share(_START_SHARE)
         backward = stepwise.backward(self.lp, self.everything, share)
         self.keep(chain([self.everything], stepwise.forward(self.lp, self.everything.error, share), backward))
         if self.budget.spent or not len(self.data.columns):
@@ -195,14 +194,3 @@ class NonconvexRun(ABC):
 
     def _report(self, activity: str) -> None:
         self.job.observe(Progress(activity))
-
-
-class _Share(Budget):
-    """A part of what remains of a budget, so that the starting solutions leave time for the rest."""
-
-    def __init__(self, whole: Budget, share: float) -> None:
-        self.whole, self.deadline = whole, Budget(whole.remaining * share).deadline
-
-    @property
-    def interrupted(self) -> bool:  # type: ignore[override]
-        return self.whole.interrupted

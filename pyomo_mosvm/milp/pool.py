@@ -8,7 +8,7 @@ import numpy as np
 
 from pyomo_mosvm.data.dataset import Floats
 from pyomo_mosvm.lp.support import SupportLP
-from pyomo_mosvm.polish import Findings, Fit, _bound, _fit, _point, _sound_bounds, checked_fit
+from pyomo_mosvm.polish import Findings, Fit, checked_fit, evaluated, judged_bound, point_of, sound_bounds
 from pyomo_mosvm.results.conclusion import Conclusion
 from pyomo_mosvm.results.point import Bound, Point
 from pyomo_mosvm.results.status import Status
@@ -46,7 +46,7 @@ class Pool:
 
     def add(self, weights: Floats, intercept: float, *, steepen: bool = False) -> Entry:
         """`steepen` lets the final check clear the margin with a steeper plane, if that adds no complexity."""
-        fit = _fit(self.lp, weights, intercept, self.lp.shortfalls(weights, intercept))
+        fit = evaluated(self.lp, weights, intercept, self.lp.shortfalls(weights, intercept))
         if steepen:
             steeper = checked_fit(self.lp, weights, intercept)
             fit = steeper if is_within(self.measure(steeper.weights), self.measure(weights)) else fit
@@ -73,7 +73,7 @@ class Pool:
     def conclude(self, limits: Sequence[float], findings: Findings, *, heuristic: bool = False) -> Conclusion:
         """For each limit, in rising order, what is known; and the best classifiers that none other dominates."""
         best: dict[Any, Entry] = {limit: self.best(limit) for limit in limits}
-        lowers = _sound_bounds(findings.lower, {limit: entry.fit.error for limit, entry in best.items()})
+        lowers = sound_bounds(findings.lower, {limit: entry.fit.error for limit, entry in best.items()})
         points: list[Point] = []
         bounds = [_judged(limit, lowers[limit], entry.fit.error, findings, heuristic) for limit, entry in best.items()]
         for entry, bound in zip(best.values(), bounds, strict=True):
@@ -104,7 +104,7 @@ class Pool:
         return Conclusion([point], [bound], findings.warnings, findings.big_m, findings.solver)
 
     def _point(self, entry: Entry, bound: Bound, **more: float) -> Point:
-        return _point(self.lp, entry.fit, bound).model_copy(update={"complexity": entry.complexity, **more})
+        return point_of(self.lp, entry.fit, bound).model_copy(update={"complexity": entry.complexity, **more})
 
 
 def _least(values: Floats) -> list[int]:
@@ -113,5 +113,5 @@ def _least(values: Floats) -> list[int]:
 
 
 def _judged(limit: Any, lower: float, upper: float, findings: Findings, heuristic: bool) -> Bound:
-    bound = _bound(limit, lower, upper, findings)
+    bound = judged_bound(limit, lower, upper, findings)
     return bound.model_copy(update={"status": Status.FEASIBLE}) if heuristic else bound

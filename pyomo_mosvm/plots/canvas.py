@@ -38,7 +38,7 @@ def shortened(text: str, width: int) -> str:
 
 
 def label_axes(
-    ax: Axes, title: str, across: str, up: str, legend: Literal["upper right", "best"] = "upper right"
+    ax: Axes, title: str, across: str, up: str, legend: Literal["upper right", "lower right", "best"] = "upper right"
 ) -> None:
     ax.set_title(shortened(title, 80), parse_math=False, loc="left")
     ax.set_xlabel(shortened(across, 60), parse_math=False)

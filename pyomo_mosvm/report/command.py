@@ -27,8 +27,6 @@ def repeating_command(front: Front) -> str:
             options.append(("header" if value else "no_header", True))
         elif name in ("groups", "solver_options"):
             options += [(name, f"{key}={_joined(item) if name == 'groups' else item}") for key, item in value.items()]
-        elif name == "costs":
-            options.append((name, data.costs_file or "COSTS"))
         elif isinstance(value, dict):
             options.append((name, _joined(f"{key}={item}" for key, item in value.items())))
         elif name == "epsilon":

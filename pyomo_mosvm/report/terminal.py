@@ -6,11 +6,12 @@ from rich.table import Table
 from rich.text import Text
 
 from pyomo_mosvm.data.problem import Problem
+from pyomo_mosvm.errors import ranges
 from pyomo_mosvm.results.front import Front
-from pyomo_mosvm.results.point import Bound
+from pyomo_mosvm.results.point import Point
 from pyomo_mosvm.results.status import Status
 
-_VERDICTS = {
+VERDICTS = {
     Status.OPTIMAL: "every limit is proven, whatever the size of the weights",
     Status.OPTIMAL_WITHIN_BOUND: "proven only among weights within M",
     Status.FEASIBLE: "not proven; the least error lies between the lower bound and the error",
@@ -25,8 +26,8 @@ def plain(text: str) -> Text:
 def describe_data(problem: Problem) -> str:
     data = problem.data
     positives = int((data.y > 0).sum())
-    left_out = len(data.input_columns) - len(data.columns)
-    excluded = f" ({left_out} excluded)" if left_out else ""
+    left_out = len(data.input_columns) - len(set(data.sources))
+    excluded = f" ({left_out} left out)" if left_out else ""
     return (
         f"Read {len(data.y):,} rows and {len(problem.features):,} features{excluded}. "
         f"Label {data.label!r}: positive class {data.classes[1]!r} ({positives:,} rows) against "
@@ -73,36 +74,30 @@ def print_front(front: Front) -> None:
         print(f"Complexity: {front.complexity_name}. Limits: {len(front.bounds)}, of which {unproven} are not proven.")
     if front.gap is not None:
         print(f"Between these points, the least error lies at most {front.gap:.3g} below the line through them.")
-    verdict = _VERDICTS[front.status].replace("every limit", "every limit" if front.settings.C is None else "it")
+    verdict = VERDICTS[front.status].replace("every limit", "every limit" if front.settings.C is None else "it")
     print(f"Status: {front.status} ({verdict}). Engine {front.engine}, {front.seconds:.2f} s.")
+
+
+def print_weights(point: Point) -> None:
+    for name, weight in point.weights.items():
+        print(f"w[{plain(name)}] = {weight:.7g}")
+    print(f"intercept = {point.intercept:.7g}\n")
 
 
 def _print_fit(front: Front) -> None:
     point = front.points[0]
-    for name, weight in point.weights.items():
-        print(f"w[{plain(name)}] = {weight:.7g}")
-    print(f"intercept = {point.intercept:.7g}\n")
+    print_weights(point)
     print(f"Objective at C = {front.settings.C:g}: {point.objective:.9g} (at least {point.objective_bound:.9g}).")
 
 
 def _print_idle_sizes(front: Front) -> None:
     taken = {point.complexity for point in front.points}
     idle = [bound for bound in front.bounds if bound.limit not in taken]
-    if proven := [bound for bound in idle if bound.status is Status.OPTIMAL]:
-        print(f"No point at k = {_ranges(proven)}: fewer features do as well.")
-    if unproven := [bound for bound in idle if bound.status is not Status.OPTIMAL]:
-        print(f"No point found at k = {_ranges(unproven)}, but one may exist.")
+    if proven := [bound.limit for bound in idle if bound.status is Status.OPTIMAL]:
+        print(f"No point at k = {ranges(proven)}: fewer features do as well.")
+    if unproven := [bound.limit for bound in idle if bound.status is not Status.OPTIMAL]:
+        print(f"No point found at k = {ranges(unproven)}, but one may exist.")
 
 
 def _number(value: float) -> str:
     return f"{value:.6f}" if value < 1e9 else f"{value:.6e}"
-
-
-def _ranges(bounds: list[Bound]) -> str:
-    runs: list[list[float]] = []
-    for bound in bounds:
-        if runs and bound.limit == runs[-1][-1] + 1:
-            runs[-1].append(bound.limit)
-        else:
-            runs.append([bound.limit])
-    return ", ".join(f"{run[0]:g}" if len(run) == 1 else f"{run[0]:g} to {run[-1]:g}" for run in runs)

@@ -9,9 +9,11 @@ from pydantic import Field, ValidationError
 
 from pyomo_mosvm.budget import StopReason
 from pyomo_mosvm.data.dataset import Label
+from pyomo_mosvm.data.encoding import Column
 from pyomo_mosvm.errors import InputError
 from pyomo_mosvm.files import replacing, writable_folder
 from pyomo_mosvm.results.point import Bound, Point, Record
+from pyomo_mosvm.results.selection import Selection
 from pyomo_mosvm.results.spreadsheet import csv_bytes
 from pyomo_mosvm.results.status import Status
 from pyomo_mosvm.settings import Settings
@@ -27,6 +29,7 @@ _MAX_BYTES = 200_000_000
 class DataRecord(Record):
     """Which data were used, and the numbers derived from them that are part of the problem."""
 
+    source: str | None = None
     digest: str
     rows: int
     dropped_rows: int
@@ -37,6 +40,8 @@ class DataRecord(Record):
     weight_column: str | None
     class_weights: tuple[float, float]
     scales: dict[str, float]
+    """By encoded column."""
+    encoding: tuple[Column, ...]
 
 
 class Front(Record):
@@ -58,6 +63,8 @@ class Front(Record):
     big_m: float | None = None
     cut_off: bool = False
     warnings: list[str] = Field(default_factory=list)
+    selection: Selection | None = None
+    """What `mosvm select` found."""
     seconds: float
     settings: Settings
     data: DataRecord
@@ -65,7 +72,7 @@ class Front(Record):
 
     def model_post_init(self, _context: Any) -> None:
         for point in self.points:
-            point._features, point._classes = self.features, self.classes
+            point._features, point._classes, point._encoding = self.features, self.classes, self.data.encoding
 
     def __repr__(self) -> str:
         return f"<Front of {self.model}: {len(self.points)} points, {self.status}>"
@@ -97,12 +104,17 @@ class Front(Record):
             raise InputError(f"No point has at most {max_features} features; the smallest has {fewest}.")
         return min(allowed, key=lambda point: point.error)
 
+    @property
+    def chosen(self) -> Point:
+        """The point that cross-validation chose; without that, the one of least error."""
+        return self.best(self.selection.k if self.selection else None)
+
     def to_frame(self) -> "pd.DataFrame":
         """One row for each point, with a column `w[NAME]` for each column that any point uses."""
         import pandas as pd
 
         fields = ("complexity", "error", "lower_bound", "hinge", "misclassified")
-        used = [name for name in self.features if any(name in point.weights for point in self.points)]
+        used = [name for name in self.data.scales if any(name in point.weights for point in self.points)]
         return pd.DataFrame(
             {name: getattr(point, name) for name in fields}
             | {"status": str(point.status), "support": "; ".join(point.support), "intercept": point.intercept}
@@ -131,6 +143,8 @@ class Front(Record):
             draw_sizes(ax, points, [point.support for point in self.points], bounds)
         else:
             draw_curve(ax, points, bounds, convex=self.gap is not None)
+        if self.selection:
+            ax.axvline(self.chosen.complexity, color="grey", linestyle=":", label="chosen")
         title = f"{self.classes[1]} against {self.classes[0]}: {self.status.replace('_', ' ')}"
         label_axes(ax, title, self.complexity_name, self.error_name)
         return ax

@@ -1,15 +1,17 @@
 """One classifier of a front, and what is known at one limit."""
 
+import warnings
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from numpy.typing import NDArray
 from pydantic import BaseModel, ConfigDict, PrivateAttr
 
-from pyomo_mosvm.data.cells import numbers
 from pyomo_mosvm.data.dataset import Floats, Label
-from pyomo_mosvm.data.table import table_from
-from pyomo_mosvm.errors import InputError, listing
+from pyomo_mosvm.data.encoding import Column
+from pyomo_mosvm.data.new_rows import NewRows, encode_rows
+from pyomo_mosvm.data.table import Table, table_from
+from pyomo_mosvm.errors import InputError, MosvmWarning
 from pyomo_mosvm.results.status import Status
 
 if TYPE_CHECKING:
@@ -58,32 +60,31 @@ class Point(Record):
 
     _features: list[str] = PrivateAttr(default_factory=list)
     _classes: tuple[Label, Label] = PrivateAttr((-1, 1))
+    _encoding: tuple[Column, ...] = PrivateAttr(())
 
     def decision_function(self, X: Any) -> Floats:
         """weights·x + intercept for each row.
 
         A DataFrame is matched by column name and needs only this point's columns. An array needs every column of the
-        original input, in order.
+        original input, in order. Missing values and unseen categories are replaced, with a warning, by the median or
+        the commonest category of the training rows.
         """
-        return np.asarray(self._values(X, list(self.weights)) @ list(self.weights.values()) + self.intercept)
+        scores, rows = self.scores_of(table_from(X))
+        if rows.notice:
+            warnings.warn(rows.notice, MosvmWarning, stacklevel=2)
+        return scores
 
-    def _values(self, X: Any, wanted: list[str]) -> Floats:
-        table = table_from(X)
-        names = list(table.cells.columns)
-        if any(isinstance(name, str) for name in getattr(X, "columns", ())):
-            if absent := [name for name in wanted if name not in names]:
-                raise InputError(f"X lacks the column {listing(absent)}, which this classifier uses.")
-            place = {name: name for name in wanted}
-        elif len(names) == len(self._features):
-            place = dict(zip(self._features, names, strict=True))
-        else:
-            raise InputError(f"X has {len(names)} columns, but the classifier was fitted on {len(self._features)}.")
-        values = np.empty((len(table.cells), len(wanted)))
-        for position, name in enumerate(wanted):
-            values[:, position] = numbers(table, place[name])
-            if (gaps := np.flatnonzero(np.isnan(values[:, position]))).size:
-                raise InputError(f"Column {name!r} has no value in {table.place(gaps[0])}. Fill it, or drop the row.")
-        return values
+    @property
+    def inputs(self) -> list[str]:
+        """The columns of the input that it needs."""
+        return [column.name for column in self._encoding if not self.weights.keys().isdisjoint(column.encoded)]
+
+    def scores_of(self, table: Table) -> tuple[Floats, NewRows]:
+        rows = encode_rows(table, self._encoding, self._features, list(self.weights))
+        scores = np.full(len(rows.X), self.intercept)
+        for values, weight in zip(rows.X.T, self.weights.values(), strict=True):  # the same sums on every machine
+            scores += weight * values
+        return scores, rows
 
     def predict(self, X: Any) -> NDArray[Any]:
         """The class of each row."""
@@ -98,14 +99,16 @@ class Point(Record):
         from pyomo_mosvm.plots.canvas import new_axes
         from pyomo_mosvm.plots.planes import draw_planes
 
+        columns = [name for column in self._encoding for name in column.encoded]
         dimensions = max(2, len(self.weights)) if ax is None else 3 if ax.name == "3d" else 2
-        if len(self.weights) > min(dimensions, 3) or len(self._features) < dimensions:
+        if len(self.weights) > min(dimensions, 3) or len(columns) < dimensions:
             raise InputError(
-                f"A classifier that uses {len(self.weights)} of {len(self._features)} columns cannot be drawn in "
+                f"A classifier that uses {len(self.weights)} of {len(columns)} columns cannot be drawn in "
                 f"{min(dimensions, 3)} dimensions. Take a point with fewer features, such as best(max_features=3)."
             )
-        names = sorted(list(dict.fromkeys([*self.weights, *self._features]))[:dimensions], key=self._features.index)
-        values, labels = self._values(X, names), np.asarray(y, dtype=object).ravel()
+        names = sorted(list(dict.fromkeys([*self.weights, *columns]))[:dimensions], key=columns.index)
+        values = encode_rows(table_from(X), self._encoding, self._features, names).X
+        labels = np.asarray(y, dtype=object).ravel()
         if len(labels) != len(values):
             raise InputError(f"y has {len(labels)} labels, but X has {len(values)} rows. Give one label a row.")
         ax = ax or new_axes("3d" if dimensions == 3 else None)

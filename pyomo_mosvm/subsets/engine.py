@@ -120,7 +120,7 @@ class _Run:
         upper = np.full(self.problem.largest + 1, self.job.lp.constant().error)
         for fit in findings.fits:
             upper[len(fit.support) :] = np.minimum(upper[len(fit.support) :], fit.error)
-        if not (unproven := [k for k, lower in findings.lower.items() if beats(lower, upper[k])]):
+        if not (unproven := [k for k, lower in findings.lower.items() if beats(lower, upper[int(k)])]):
             return []
         return [
             f"k = {ranges(unproven)} is unproven: the search ended, but a better classifier may need weights too large "

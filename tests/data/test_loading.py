@@ -1,10 +1,13 @@
 import numpy as np
+import pandas as pd
 import pytest
+from scipy import sparse
 
 from pyomo_mosvm import InputError
 from pyomo_mosvm.data.builtin import instance_file
 from pyomo_mosvm.data.loading import load_dataset
 from pyomo_mosvm.formulations.hinge import hinge_model
+from pyomo_mosvm.settings import make_settings
 
 CLEAN = "größe,b,class\n1.5,2,no\n0.25,-4,yes\n3,1e3,yes\n"
 
@@ -13,7 +16,8 @@ CLEAN = "größe,b,class\n1.5,2,no\n0.25,-4,yes\n3,1e3,yes\n"
 def read(tmp_path):
     def read(content, **options):
         (tmp_path / "data.csv").write_bytes(content if isinstance(content, bytes) else content.encode())
-        return load_dataset(tmp_path / "data.csv", **options)
+        reading = {name: options.pop(name) for name in ("label", "positive") if name in options}
+        return load_dataset(tmp_path / "data.csv", None, make_settings(**options), **reading)
 
     return read
 
@@ -105,3 +109,117 @@ def test_pyomo_reads_the_test_problems_alike(name):
     data, m = load_dataset(name), hinge_model(name).create_instance(str(instance_file(f"{name}.dat")))
     assert data.X.tolist() == [[m.x[i, j] for j in data.columns] for i in m.SAMPLES]
     assert data.y.tolist() == [m.y[i] for i in m.SAMPLES]
+
+
+FRAME = pd.DataFrame({"x1": [1.5, 0, 3], "x2": [2, -4, 0], "class": [-1, 1, 1]})
+
+
+@pytest.mark.parametrize(
+    "write",
+    [
+        lambda path: FRAME.to_excel(path, index=False, engine="openpyxl", startrow=2, startcol=1),
+        lambda path: FRAME.to_parquet(path),
+        lambda path: path.write_text("-1 1:1.5 2:2\n+1 2:-4 # a comment\n1 1:3\n"),
+        lambda path: path.write_text(
+            "% data\n@RELATION r\n@ATTRIBUTE x1 integer\n@attribute\tx2 real\n@attribute class {-1,1}\n"
+            "@data\n1.5,2,-1\n0,-4,1\n3,0,1\n"
+        ),
+        lambda path: path.write_text(
+            "set SAMPLES := a b c;\nset COLUMNS := x1 x2;\nparam C := 3;\n"
+            "param x : x1 x2 :=\na 1.5 2\nb 0 -4\nc 3 0;\nparam y := a -1 b 1 c 1;\n"
+        ),
+        lambda path: path.write_text(" 1.5   2 -1\n 0    -4  1 \n 3     0  1\n"),
+        lambda path: path.write_text("sep=!\nx1!x2!class\n1.5!2!-1\n0!-4!1\n3!0!1\n"),
+    ],
+    ids=["xlsx", "parquet", "libsvm", "arff", "dat", "aligned", "hinted"],
+)
+def test_every_format_gives_the_same_data(tmp_path, write):
+    write(tmp_path / "data.xlsx")
+    assert load_dataset(tmp_path / "data.xlsx").digest() == load_dataset(FRAME).digest()
+
+
+def test_a_sparse_matrix_gives_the_same_data():
+    assert load_dataset(sparse.csr_array(FRAME.iloc[:, :2]), FRAME["class"]).digest() == load_dataset(FRAME).digest()
+
+
+@pytest.mark.parametrize(
+    ("content", "message"),
+    [
+        (b"PK\x03\x04 and no more", "xlsx"),
+        (b"PAR1 and no more", "Parquet"),
+        ("@relation r\n@attribute a real\n@data\n1,2,3\n", "ARFF"),
+        ("1 1:1\n-1 2000000000:1\n", "limits are"),
+        ("param z := 3;\n", "no parameter x"),
+        ("include other.dat;\nparam z := 3;\n", "no parameter x"),
+        ("1,oops,3,0\n4,5,6,1\n7,8,9,0\n", "--header or --no-header"),
+        ("a;class\n1,5;x\n2.5;y\n3,5;y\n", "'2.5' in line 3, with another decimal mark"),
+    ],
+)
+def test_damaged_or_ambiguous_files_are_explained(read, content, message):
+    with pytest.raises(InputError, match=message):
+        read(content)
+
+
+def test_a_workbook_with_several_sheets_needs_one_named(tmp_path):
+    with pd.ExcelWriter(tmp_path / "book.xlsx") as book:
+        FRAME.to_excel(book, sheet_name="old", index=False)
+        FRAME.iloc[:2].to_excel(book, sheet_name="new", index=False)
+    with pytest.raises(InputError, match="--sheet"):
+        load_dataset(tmp_path / "book.xlsx")
+    assert len(load_dataset(tmp_path / "book.xlsx", None, make_settings(sheet="new")).y) == 2
+
+
+@pytest.mark.parametrize(
+    ("cells", "options", "values"),
+    [
+        (["1,234", "5"], {"decimal": ","}, [1.234, 5]),
+        (["1,234", "5"], {"decimal": "."}, [1234, 5]),
+        (["1,234", "5.5"], {}, [1234, 5.5]),
+        (["1.234", "5,5"], {}, [1234, 5.5]),
+        (["1.234", "5"], {}, [1.234, 5]),
+        (["$1,200.50", "−1 000"], {}, [1200.5, -1000]),
+        (["12.3%", "5 %"], {}, [0.123, 0.05]),
+        (["Yes", "n"], {}, [1, 0]),
+    ],
+)
+def test_numbers_as_people_write_them(read, cells, options, values):
+    assert read(f"a;class\n{cells[0]};x\n{cells[1]};y\n", **options).X[:, 0].tolist() == values
+
+
+def test_other_columns_settle_the_decimal_mark(read):
+    assert read("a;b;class\n1,234;0,5;x\n2;1;y\n").X[0].tolist() == [1.234, 0.5]
+
+
+PEOPLE = "name,born,colour,smoker,age,class\n" + "".join(
+    f"p{i},2020-01-{i % 3 + 1:02},{['red', 'Red ', 'blue', 'green', 'red'][i % 5]},"
+    f"{'no' if i % 2 else 'yes'},{i % 7},{i % 2}\n"
+    for i in range(30)
+)
+
+
+def test_categories_are_encoded_and_identifiers_and_dates_left_out(read):
+    data = read(PEOPLE)
+    assert data.columns == ("colour=blue", "colour=green", "smoker", "age")
+    assert data.X[:4].tolist() == [[0, 0, 1, 0], [0, 0, 0, 1], [1, 0, 1, 2], [0, 1, 0, 3]]
+    assert "Left out 'name': text that identifies rows." in data.notices
+    assert "Left out 'born': dates." in data.notices
+
+
+def test_a_stray_word_never_makes_categories_unless_asked(read):
+    content = PEOPLE.replace(",yes,6,", ",yes,six,", 1)
+    with pytest.raises(InputError, match="'age' has 'six' in line 8"):
+        read(content)
+    assert "age=six" in read(content, categorical="age").columns
+
+
+def test_a_column_that_counts_the_rows_gets_a_warning(read):
+    notices = read("n,age,class\n" + "".join(f"{i + 1},{i % 9},{i % 2}\n" for i in range(40))).notices
+    assert notices == ("Column 'n' looks like an ID. If it is one, leave it out with --exclude.",)
+
+
+def test_missing_values_can_be_filled_or_refused(read):
+    content = "a,c,class\n1,u,no\nNA,u,yes\n2,v,no\n9,,yes\n100,v,\n"
+    data = read(content, missing="median")
+    assert (data.X.tolist(), data.dropped_rows) == ([[1, 0], [2, 0], [2, 1], [9, 0]], 1)
+    with pytest.raises(InputError, match="'a' has no value in line 3"):
+        read(content, missing="error")

@@ -10,10 +10,8 @@ from types import SimpleNamespace
 import numpy as np
 import pytest
 
-from pyomo_mosvm import InputError, compute_front
+from pyomo_mosvm import InputError, VerificationError, compute_front, verify
 from pyomo_mosvm.data.loading import load_dataset
-from pyomo_mosvm.errors import VerificationError
-from pyomo_mosvm.proof.checker import verify
 from pyomo_mosvm.proof.format import proof_length
 from tests.truth import KINDS, WINE, brute_force, close, instance, python, reference, shared
 
@@ -283,6 +281,7 @@ def test_a_changed_cell_is_rejected_wherever_it_makes_a_claim_false(run):
         changed = X.copy()
         changed[rng.integers(40), rng.integers(5)] += rng.choice([-20, -1, 1, 20])
         run.header["digest"] = run.front["data"]["digest"] = load_dataset(changed, Y).digest()
+        run.front["data"]["encoding"] = [dict(column) for column in load_dataset(changed, Y).encoding]
         run.front["data"]["scales"] = {f"x{j + 1}": scale for j, scale in enumerate(changed.std(axis=0))}
         try:
             run.check(changed)

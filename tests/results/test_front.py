@@ -34,7 +34,7 @@ def test_predictions_match_columns_by_name_or_by_position(front, data):
     expected = list(point.predict(data[0]))
     assert list(point.predict(data[0][point.support[::-1]])) == expected
     assert list(point.predict(data[0].to_numpy())) == expected
-    with pytest.raises(InputError, match="lacks the column"):
+    with pytest.raises(InputError, match="lack the column"):
         point.predict(data[0].drop(columns=point.support[0]))
     with pytest.raises(InputError, match="fitted on 3"):
         point.predict(data[0].to_numpy()[:, :2])

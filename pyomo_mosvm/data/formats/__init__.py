@@ -1,12 +1,11 @@
 """Reading a file into a `Table`. Its content decides the format, since files are often misnamed."""
 
+import contextlib
 import os
 import re
 from collections.abc import Collection
 from pathlib import Path
 from typing import Any
-
-import charset_normalizer
 
 from pyomo_mosvm.data.builtin import BUILT_IN
 from pyomo_mosvm.data.formats import delimited, structured
@@ -59,10 +58,12 @@ def _text(content: bytes, layout: Layout) -> str:
             return content.decode(encoding).removeprefix("\ufeff")
         except (LookupError, ValueError) as error:
             raise InputError(f"Cannot read {layout.path} with --encoding {encoding}: {error}.") from None
-    decoded = charset_normalizer.from_bytes(content, cp_isolation=["utf_8", "utf_16", "cp1252"], threshold=1.0).best()
-    if decoded is None or "\0" in (text := str(decoded)):
-        raise InputError(
-            f"{layout.path} is not a text file, an xlsx workbook or a Parquet file. Save the table as one of those, "
-            "or name its text encoding with --encoding."
-        )
-    return text.removeprefix("\ufeff")
+    # The first that fits, in this order: statistical detection takes short UTF-8 files for Windows-1252.
+    for encoding in ("utf-8", "utf-16") if content[:2] in (b"\xff\xfe", b"\xfe\xff") else ("utf-8", "cp1252"):
+        with contextlib.suppress(UnicodeError):
+            if "\0" not in (text := content.decode(encoding)):
+                return text.removeprefix("\ufeff")
+    raise InputError(
+        f"{layout.path} is not a text file, an xlsx workbook or a Parquet file. Save the table as one of those, "
+        "or name its text encoding with --encoding."
+    )

@@ -1,4 +1,4 @@
-"""Finding the table in a grid of text, as people lay one out: under titles, among blank rows, with or without a header."""
+"""Finding the table in a grid of text: under titles, among blank rows, with or without a header."""
 
 from collections import Counter
 from pathlib import Path

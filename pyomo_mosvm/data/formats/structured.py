@@ -54,7 +54,9 @@ def read_xlsx(content: bytes, layout: Layout) -> Table:
                 rows.append((number, row))
                 width = max(width, len(row))
                 check_size(len(rows), width)
-    lines = [(n, ["" if cell is None else str(cell).strip() for cell in row] + [""] * (width - len(row))) for n, row in rows]
+    lines = [
+        (n, ["" if cell is None else str(cell).strip() for cell in row] + [""] * (width - len(row))) for n, row in rows
+    ]
     table = table_of(lines, layout, "row")
     return table if layout.reading.decimal else replace(table, usual_mark=".")  # number cells have been given points
 
@@ -97,13 +99,17 @@ def read_dat(text: str, layout: Layout) -> Table:
     import pyomo.environ as pyo
     from pyomo.common.log import LoggingIntercept
 
-    if re.search(r"(^|;)\s*(include|load|import)\b", re.sub("#.*", "", text), re.MULTILINE):
-        raise InputError(f"{layout.path} reads other files. Put the parameters x and y into this one.")
+    # The other statements set a model's own parameters, or read other files.
+    statements = [part for part in re.sub("#.*", "", text).split(";") if re.match(r"\s*param\s+[xy]\b", part)]
     schema = pyo.AbstractModel()
     schema.SAMPLES, schema.COLUMNS = pyo.Set(), pyo.Set()
     schema.x, schema.y = pyo.Param(schema.SAMPLES, schema.COLUMNS), pyo.Param(schema.SAMPLES)
-    with _parsing(layout, "a Pyomo data file"), tempfile.TemporaryDirectory() as folder, LoggingIntercept(io.StringIO()):
-        (copy := Path(folder) / "data.dat").write_text(text)
+    with (
+        _parsing(layout, "a Pyomo data file"),
+        tempfile.TemporaryDirectory() as folder,
+        LoggingIntercept(io.StringIO()),
+    ):
+        (copy := Path(folder) / "data.dat").write_text("".join(f"{statement};\n" for statement in statements))
         data = pyo.DataPortal(model=schema, filename=str(copy)).data()
         if not data.get("x"):
             raise InputError(f"{layout.path} has no parameter x. It needs x[sample, column] and y[sample].")

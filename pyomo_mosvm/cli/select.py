@@ -1,0 +1,49 @@
+"""`mosvm select`."""
+
+from functools import partial
+from typing import Annotated, Any
+
+from pyomo_mosvm.cli import options as o
+from pyomo_mosvm.cli.solving import solve_and_show
+from pyomo_mosvm.errors import InputError
+
+Penalties = Annotated[
+    list[str] | None, o.option("Choosing", "--l1", "A,B", "Penalties on the weights' 1-norm to choose among.")
+]
+Folds = Annotated[int, o.option("Choosing", "--folds", "N", "The number of stratified folds. Default: 5.")]
+Metric = Annotated[
+    str | None,
+    o.option("Choosing", "--metric", "NAME", "accuracy, balanced_accuracy (default with class weights) or auc."),
+]
+Seed = Annotated[int, o.option("Choosing", "--seed", "N", "Shuffles the rows into folds. Default: 0.")]
+
+
+@o.with_data_options
+def select(
+    max_features: o.MaxFeatures = None,
+    class_weight: o.ClassWeight = None,
+    scale: o.Scale = None,
+    l1: Penalties = None,
+    folds: Folds = 5,
+    metric: Metric = None,
+    seed: Seed = 0,
+    time_limit: o.TimeLimit = None,
+    jobs: o.Jobs = None,
+    out: o.Out = None,
+    json: o.Json = False,
+    **data: Any,
+) -> None:
+    """Choose the number of features by cross-validation."""
+    if folds < 2:
+        raise InputError(f"--folds cannot be {folds}: it should be at least 2.")
+    choosing = partial(_choose, penalties=o.names(l1), folds=folds, metric=metric, seed=seed)
+    problem: dict[str, Any] = {"max_features": max_features, "class_weight": class_weight, "scale": scale}
+    solve_and_show(**data, **problem, time_limit=time_limit, jobs=jobs, out=out, json=json, solve=choosing)
+
+
+def _choose(problem: Any, settings: Any, budget: Any, observe: Any, *_: Any, folds: int, seed: int, **plan: Any) -> Any:
+    from pyomo_mosvm.data.folds import stratified
+    from pyomo_mosvm.estimators import selection
+
+    made = selection.make_plan(settings, seed=seed, **plan)
+    return selection.select(problem.data, list(stratified(problem.data, folds, seed)), made, budget, observe)

@@ -1,0 +1,25 @@
+"""The ε-constraint method that steps to just below each point, for a second objective with very many whole values."""
+
+import math
+
+from pyomo_mosvm.pareto.subproblems import Subproblems
+from pyomo_mosvm.tolerance import beats
+
+_SLACK = 1e-9
+
+
+def descend(problems: Subproblems, top: int, bottom: int) -> None:
+    """Solve from the limit `top` down to `bottom`. The steps of `problems` then hold every point and bound.
+
+    Each solve bounds the first objective from its limit down to its own solution, so together they leave no limit out.
+    """
+    budget, limit, previous = problems.solver.budget, top, -math.inf
+    with problems.attached():
+        while limit >= bottom and not budget.spent:
+            values = problems.solve((1.0, 0.0), (math.inf, limit), budget.remaining / 3).values
+            if values is None:
+                return
+            if not beats(previous, values[0]):  # a plateau, which may have very many steps: go to its far end at once
+                kept = values[0] + _SLACK * max(1.0, abs(values[0]))
+                values = problems.solve((0.0, 1.0), (kept, limit), budget.remaining / 3).values or values
+            limit, previous = min(limit, round(values[1])) - 1, values[0]

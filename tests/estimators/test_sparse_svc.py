@@ -1,0 +1,68 @@
+import pickle
+
+import numpy as np
+import pandas as pd
+import pytest
+from sklearn.datasets import load_iris, load_wine
+from sklearn.exceptions import ConvergenceWarning
+from sklearn.linear_model import LogisticRegression
+from sklearn.model_selection import GridSearchCV
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import StandardScaler
+from sklearn.utils.estimator_checks import parametrize_with_checks
+
+from pyomo_mosvm import SparseSVC, SparseSVCCV
+from tests.truth import WINE, assert_consistent, brute_force, close, instance, planted
+
+pytestmark = [pytest.mark.usefixtures("kernel"), pytest.mark.filterwarnings("ignore:No features were selected")]
+
+
+@parametrize_with_checks([SparseSVC(), SparseSVCCV(max_features=3, cv=3)])
+def test_scikit_learns_checks(estimator, check):
+    check(estimator)
+
+
+def test_it_selects_by_name_and_survives_pickling():
+    X, y = load_wine(return_X_y=True, as_frame=True)
+    model = pickle.loads(pickle.dumps(SparseSVC(max_features=2).fit(X, y == 1)))
+    assert list(model.get_feature_names_out()) == ["color_intensity", "proline"]
+    assert (model.front_.best().error, model.status_) == (close(WINE[2]), "optimal")
+    assert (model.predict(X) != (y == 1)).sum() == model.front_.best().misclassified
+    assert list(model.front_.best().predict(X)) == list(model.predict(X))
+
+
+@pytest.mark.parametrize("l1", [0, 0.5])
+def test_weights_and_repeated_rows_give_the_true_optimum(l1):
+    X, y = instance("binary", 0, rows=60)
+    weights = np.arange(60) % 3
+    model = SparseSVC(3, l1=l1, class_weight={1: 2}).fit(X, y, weights)
+    cost = weights * np.where(y > 0, 2, 1)
+    assert model.front_.best().error == close(brute_force(X, y, cost=cost, l1=l1)[3])
+    assert_consistent(model.front_, X, y, cost, l1)
+
+
+def test_each_of_several_classes_gets_its_own_front():
+    X, y = load_iris(return_X_y=True)
+    model = SparseSVC(2).fit(X, y)
+    errors = [brute_force(X, np.where(y == label, 1.0, -1), largest=2)[2] for label in range(3)]
+    assert [front.best().error for front in model.fronts_] == close(errors)
+    assert model.score(X, y) > 0.9
+
+
+def test_in_a_pipeline_under_a_grid_search():
+    X, y = planted(0, rows=200, columns=8)
+    pipeline = make_pipeline(StandardScaler(), SparseSVC(), LogisticRegression())
+    search = GridSearchCV(pipeline, {"sparsesvc__max_features": [1, 4]}, cv=3).fit(X, y)
+    assert search.best_estimator_[1].get_support(indices=True).tolist() == [0, 1, 2, 3]
+
+
+def test_cross_validation_finds_the_planted_features():
+    X, y = planted(1, rows=400, columns=10)
+    model = SparseSVCCV(l1=[0, 1]).fit(pd.DataFrame(X).add_prefix("f"), y)
+    assert (model.k_, list(model.get_feature_names_out())) == (4, ["f0", "f1", "f2", "f3"])
+
+
+def test_an_unproven_fit_warns():
+    with pytest.warns(ConvergenceWarning, match="not proven"):
+        model = SparseSVC(time_limit=0).fit(*instance("plain", 0))
+    assert model.status_ == "feasible"
