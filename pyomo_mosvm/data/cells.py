@@ -53,7 +53,8 @@ def is_date(text: str) -> bool:
 
 def read_number(text: str, mark: str) -> float | None:
     """The text as a number with this decimal mark. It may have thousands separators, a currency or a percent sign."""
-    match = _NUMBERS[mark].fullmatch(text)
+    is_bracketed = text.startswith("(") and text.endswith(")")  # a negative amount, in accounts
+    match = _NUMBERS[mark].fullmatch(f"-{text[1:-1]}" if is_bracketed else text)
     if match is None or (match["power"] and match["digits"][0] in "iI"):
         return None
     digits = match["digits"].replace(match["gap"] or "_", "").replace(",", ".")

@@ -1,5 +1,6 @@
 """Turning a column of labels into two classes."""
 
+import unicodedata
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
@@ -30,7 +31,7 @@ def label_column(names: Sequence[str], wanted: str | None) -> str:
 
 def label_key(label: Any) -> tuple[int, float, str]:
     """Orders labels, numbers by value, and is the same for two spellings of one label, such as 1 and 1.0."""
-    text = " ".join(str(label).split())
+    text = " ".join(unicodedata.normalize("NFKC", str(label)).split())
     number = next((value for mark in ".," if (value := read_number(text, mark)) is not None), None)
     return (1, 0.0, text.casefold()) if number is None else (0, number, "" if abs(number) < 2**53 else text)
 

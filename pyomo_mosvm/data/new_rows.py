@@ -1,5 +1,6 @@
 """New rows as the numbers that a saved classifier was fitted on."""
 
+import unicodedata
 from collections import Counter
 from collections.abc import Sequence
 from typing import NamedTuple
@@ -69,4 +70,4 @@ def _places(table: Table, needed: list[str], features: Sequence[str]) -> dict[st
 
 
 def _loose(name: str) -> str:
-    return " ".join(name.split()).casefold()
+    return " ".join(unicodedata.normalize("NFKC", name).split()).casefold()

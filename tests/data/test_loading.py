@@ -52,6 +52,10 @@ def test_a_header_of_numbers_is_not_a_row(read):
     assert read("400,410,kind\n1,2,a\n3,4,b\n").columns == ("400", "410")
 
 
+def test_two_spellings_of_an_accent_are_one_class(read):
+    assert read("a,y\n1,caf\u00e9\n2,cafe\u0301\n3,tea\n").y.tolist() == [-1, -1, 1]
+
+
 def test_numeric_labels_sort_by_value(read):
     assert read("a,y\n1,10\n2,9\n").classes == ("9", "10")
 
@@ -179,6 +183,7 @@ def test_a_workbook_with_several_sheets_needs_one_named(tmp_path):
         (["1.234", "5"], {}, [1.234, 5]),
         (["$1,200.50", "−1 000"], {}, [1200.5, -1000]),
         (["12.3%", "5 %"], {}, [0.123, 0.05]),
+        (["(4)", "5"], {}, [-4, 5]),
         (["Yes", "n"], {}, [1, 0]),
     ],
 )

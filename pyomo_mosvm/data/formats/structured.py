@@ -101,6 +101,8 @@ def read_dat(text: str, layout: Layout) -> Table:
 
     # The other statements set a model's own parameters, or read other files.
     statements = [part for part in re.sub("#.*", "", text).split(";") if re.match(r"\s*param\s+[xy]\b", part)]
+    if not any(statement.split()[1].startswith("x") for statement in statements):
+        raise InputError(f"{layout.path} has no parameter x. It needs x[sample, column] and y[sample].")
     schema = pyo.AbstractModel()
     schema.SAMPLES, schema.COLUMNS = pyo.Set(), pyo.Set()
     schema.x, schema.y = pyo.Param(schema.SAMPLES, schema.COLUMNS), pyo.Param(schema.SAMPLES)
@@ -111,8 +113,6 @@ def read_dat(text: str, layout: Layout) -> Table:
     ):
         (copy := Path(folder) / "data.dat").write_text("".join(f"{statement};\n" for statement in statements))
         data = pyo.DataPortal(model=schema, filename=str(copy)).data()
-        if not data.get("x"):
-            raise InputError(f"{layout.path} has no parameter x. It needs x[sample, column] and y[sample].")
         x, y = data["x"], data.get("y", {})
         rows, columns = (list(dict.fromkeys(key[side] for key in x)) for side in (0, 1))
         check_size(len(rows), len(columns))
