@@ -51,7 +51,8 @@ def checked_fit(lp: SupportLP, weights: Floats, intercept: float) -> Fit:
     best = evaluated(lp, weights, intercept, shortfalls)
     # Rounding leaves rows of the margin a hair inside it. A slightly steeper plane clears them, which shows when
     # the classes are separable, the weights huge or some rows very heavy.
-    grazing = lp.design.cost @ np.where(shortfalls < _STRETCHES[-1], np.maximum(shortfalls, 0), 0)
+    noise = 1e-13 * (1 + float(reach.sum()) + abs(intercept))
+    grazing = lp.design.cost @ np.where(shortfalls < max(1e-7, noise), np.maximum(shortfalls, 0), 0)
     if grazing > 1e-4 * min(tolerance(best.error), best.error):
         for stretch in _STRETCHES:
             steeper = weights * (1 + stretch), intercept * (1 + stretch)

@@ -11,6 +11,7 @@ ROUNDOFF = 1e-12
 """A bound is proven in floating point if it holds exactly for data within this relative distance of the user's."""
 
 _OFF_CENTRE = 4.0
+_ENOUGH_ROWS = 10_000
 
 
 @dataclass(frozen=True, eq=False)
@@ -50,12 +51,14 @@ class Design:
 def make_design(problem: Problem) -> Design:
     X = np.asfortranarray(problem.data.X)
     rows, width = X.shape
-    median = np.sort(X, axis=0)[rows // 2]
-    distances = np.sort(np.abs(X - median), axis=0)
-    typical = distances[np.minimum((rows + (distances == 0).sum(axis=0)) // 2, rows - 1), np.arange(width)]
-    typical = np.where(typical > 0, np.maximum(typical, 1e-30 * distances[-1]), 1.0)
+    some = X[:: 1 + rows // _ENOUGH_ROWS]
+    median = np.sort(some, axis=0)[len(some) // 2]
+    distances = np.sort(np.abs(some - median), axis=0)
+    farthest = np.maximum(X.max(axis=0) - median, median - X.min(axis=0))
+    typical = distances[np.minimum((len(some) + (distances == 0).sum(axis=0)) // 2, len(some) - 1), np.arange(width)]
+    typical = np.where(typical > 0, np.maximum(typical, 1e-30 * farthest), np.where(farthest > 0, farthest, 1.0))
     spread = np.exp2(np.round(np.log2(typical)))
-    centre = np.where((np.abs(median) > _OFF_CENTRE * spread) | (distances[-1] == 0), median, 0.0)
+    centre = np.where((np.abs(median) > _OFF_CENTRE * spread) | (farthest == 0), median, 0.0)
     z = np.empty((rows, width + 1), order="F")
     z[:, 0] = problem.data.y
     z[:, 1:] = (X - centre) / spread * problem.data.y[:, None]

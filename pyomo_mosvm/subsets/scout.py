@@ -4,21 +4,43 @@ Adding and then dropping is a swap, so the beam also finds what no stepwise meth
 """
 
 from bisect import insort
+from dataclasses import replace
 
 import numpy as np
 
-from pyomo_mosvm.subsets.walk import MARGIN
+from pyomo_mosvm.data.problem import Problem
+from pyomo_mosvm.lp.support import SupportLP
+from pyomo_mosvm.subsets.referee import Referee
+from pyomo_mosvm.subsets.walk import MARGIN, make_features
 from pyomo_mosvm.subsets.worker import Worker
 
 WIDEST = 64
 _MOST_ADDED = 64
 _MOST_ADDED_WITHOUT_KERNEL = 6
 _OVERSHOOT = 2
+_MOST_ROWS = 20_000
+
+
+def _sampled(problem: Problem) -> Problem:
+    """Up to half of the sample from each class, weighted to stand for all of it."""
+    data, rng = problem.data, np.random.default_rng(0)
+    weights = np.ones(len(data.y)) if data.sample_weight is None else data.sample_weight
+    classes = [np.flatnonzero((data.y == sign) & (weights > 0)) for sign in (-1, 1)]
+    parts = [rng.permutation(rows)[: _MOST_ROWS // 2] for rows in classes]
+    scaled = np.concatenate([weights[part] * len(rows) / len(part) for rows, part in zip(classes, parts, strict=True)])
+    rows = np.concatenate(parts)
+    return replace(problem, data=replace(data, X=data.X[rows], y=data.y[rows], sample_weight=scaled))
 
 
 class Scout:
-    def __init__(self, worker: Worker) -> None:
-        self.worker, self.problem = worker, worker.lp.problem
+    """With very many rows it works on a sample of them, and has only the leader of each size fitted on all."""
+
+    def __init__(self, judge: Worker) -> None:
+        self.judge, self.worker, self.problem = judge, judge, judge.lp.problem
+        if len(self.problem.data.y) > _MOST_ROWS:
+            sample = _sampled(self.problem)
+            referee = Referee(SupportLP(sample), judge.budget, certify=False)
+            self.worker = Worker(referee, make_features(sample, judge.features.order))
         self.width, self.work = 1, 0
         self.beams: dict[int, list[tuple[float, tuple[int, ...]]]] = {}
         self.seen: set[tuple[int, ...]] = set()
@@ -42,7 +64,7 @@ class Scout:
 
     def step(self) -> bool:
         """Try the neighbours of the smallest promising support. False if the beam at this width is used up."""
-        best = self.worker.walk.best
+        best = self.judge.walk.best
         for size in sorted(self.beams):
             if size > self.problem.largest + _OVERSHOOT or (0 < size <= len(best) and best[size - 1] <= MARGIN):
                 break
@@ -50,6 +72,10 @@ class Scout:
                 if key not in self.expanded:
                     self.expanded.add(key)
                     self._expand(frozenset(key))
+                    if self.worker is not self.judge and key == self.beams[size][0][1] and size < len(best):
+                        before = self.judge.work
+                        self.judge.fit(frozenset(key))
+                        self.work += self.judge.work - before
                     return True
         return False
 
@@ -58,7 +84,7 @@ class Scout:
         outside = [feature for feature in range(len(problem.features)) if feature not in support]
         most = _MOST_ADDED if worker.kernel else _MOST_ADDED_WITHOUT_KERNEL
         if len(outside) > most:
-            promise = worker.lp.promise(worker.multipliers(support))
+            promise = worker.lp.promise(worker.fit(support))
             outside = np.array(outside)[np.argsort(-promise[outside], kind="stable")[:most]].tolist()
         flips = [
             f for f in (*outside, *sorted(support - problem.forced)) if tuple(sorted(support ^ {f})) not in self.seen

@@ -52,7 +52,8 @@ class Search:
     def use_kernel(self, kernel: "Kernel") -> None:
         from pyomo_mosvm.subsets.kernel.state import make_data
 
-        self.workers[0].use_kernel(kernel, make_data(self.referee.lp.design))
+        for worker in {self.workers[0], self.scout.worker}:
+            worker.use_kernel(kernel, make_data(worker.lp.design))
 
     def take_pieces(self) -> list[Piece]:
         """The certificate's records from the last step."""

@@ -103,7 +103,8 @@ class Worker:
         errors: list[float] = machine.errors[1 : len(flips) + 1].tolist()
         return errors
 
-    def multipliers(self, support: frozenset[int]) -> Floats:
+    def fit(self, support: frozenset[int]) -> Floats:
+        """Solve the support's LP, and return its multipliers."""
         if self.kernel is None:
             return self._solve(support).alpha
         self.neighbours(support, [])

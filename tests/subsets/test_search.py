@@ -92,6 +92,14 @@ def test_memory_does_not_grow_with_the_square_of_the_columns(kernel):
     assert peak < 8000**2 * 8 / 4
 
 
+@pytest.mark.parametrize("kind", ["rare class", "sparse", "separable"])
+def test_starting_solutions_from_a_sample_of_the_rows_change_no_error(kind, either_lp, monkeypatch):
+    monkeypatch.setattr("pyomo_mosvm.subsets.scout._MOST_ROWS", 8)
+    X, y = instance(kind, 0)
+    front = compute_front(X, y)
+    assert (uppers(front), front.status) == (close(brute_force(X, y)), "optimal")
+
+
 def test_ties_fall_alike_on_every_run(short_rounds):
     X, y = instance("binary", 3, rows=40, columns=8)
     X = np.c_[X, X]
