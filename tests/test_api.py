@@ -1,5 +1,7 @@
 """What holds for every engine."""
 
+from decimal import Decimal
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -101,6 +103,22 @@ def test_nearly_dependent_columns_are_named(solve):
     whole = brute_force(np.linalg.qr(X - X.mean(axis=0))[0], y)[-1]
     assert front.bounds[-1].lower <= whole + 1e-5
     assert front.bounds[-1].upper == close(whole)
+
+
+@pytest.mark.parametrize(("rows", "size"), [(40, 10**15), (8, 10**12)])
+def test_a_difference_in_the_last_digit_of_whole_numbers_is_real(solve, rows, size):
+    rng = np.random.default_rng(0)
+    X, y = rng.integers(size, 2 * size, (rows, 8)).astype(float), np.tile([-1.0, 1.0], rows // 2)
+    X[:, 2] = X[:, 0] + X[:, 1] + y
+    assert all(bound.lower <= 1e-9 for bound in solve(X, y, max_features=3).bounds[3:])
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_a_huge_offset_gives_no_false_bound(solve, seed):
+    X, y = instance("opposite rows", seed, columns=3)
+    X = X.round(3)
+    front = solve([[float(f"{Decimal(str(value)) + 10**11}") for value in row] for row in X], y)
+    assert all(b.lower <= truth * (1 + 1e-7) for b, truth in zip(front.bounds, brute_force(X, y), strict=True))
 
 
 def test_the_library_is_silent_unless_asked(solve, capfd):

@@ -30,7 +30,10 @@ def _number_pattern(mark: str, thousands: str) -> re.Pattern[str]:
 
 
 _NUMBERS = {".": _number_pattern(".", ","), ",": _number_pattern(",", ".")}
-_MONTH = r"(jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*\.?"
+_MONTH = (
+    r"(jan(uary)?|feb(ruary)?|mar(ch)?|apr(il)?|may|june?|july?|aug(ust)?"
+    r"|sep(t|tember)?|oct(ober)?|(nov|dec)(ember)?)\.?"
+)
 _TIME = r"\d{1,2}:\d\d(:\d\d([.,]\d+)?)?( ?[ap]m)?( ?(z|utc|[-+]\d\d:?\d\d))?"
 _DATE = re.compile(
     rf"(\d{{1,4}}([-/.])\d{{1,2}}\2\d{{1,4}}|(19|20)\d\d-(0\d|1[0-2])|(\d{{1,2}}\.?[- ])?{_MONTH}[- ]\d{{2,4}}"
@@ -83,7 +86,7 @@ def plain_numbers(table: Table, name: str) -> Floats | None:
     if column.dtype.kind in "biuf":
         return np.asarray(column.to_numpy(dtype=float, na_value=np.nan))
     texts = texts_of(table, name)
-    if table.usual_mark != "," and "_" not in "".join(texts):
+    if (table.usual_mark or "," * table.doubts_points) != "," and "_" not in "".join(texts):
         with contextlib.suppress(ValueError):
             return np.array(texts, dtype=float)
     return None
@@ -122,9 +125,10 @@ def _parsed(table: Table, name: str, texts: list[str]) -> Floats:
     if not marks:
         odd = min(([text for text in distinct if reading[text] is None] for reading in readings.values()), key=len)[0]
         raise InputError(f"{where(odd)}, with another decimal mark than the rest. Use one mark throughout.")
-    if len(marks) > 1 and table.usual_mark is None and (unclear := [text for text in distinct if "," in text]):
+    unclear = [text for text in distinct if "," in text or ("." in text and table.doubts_points)]
+    if len(marks) > 1 and table.usual_mark is None and unclear:
         raise InputError(
-            f"{where(unclear[0])}, whose comma may mark decimals or thousands. "
+            f"{where(unclear[0])}, whose mark may stand for decimals or thousands. "
             "Name the decimal mark, with --decimal , or --decimal ."
         )
     reading = readings[table.usual_mark if table.usual_mark in marks else marks[0]]

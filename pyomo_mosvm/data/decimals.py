@@ -17,3 +17,8 @@ def exact_column(values: Iterable[float]) -> tuple[list[int], int]:
     denominator = math.lcm(*{below for _, below in ratios.values()})
     integers = {value: above * (denominator // below) for value, (above, below) in ratios.items()}
     return [integers[value] for value in cells], denominator
+
+
+def is_short(values: Iterable[float]) -> bool:
+    """Whether the values are whole or have few enough digits to be meant exactly, and are no rounded calculation's."""
+    return all((value % 1 == 0 and abs(value) < 2**53) or float(f"{value:.14g}") == value for value in values)

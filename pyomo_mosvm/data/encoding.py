@@ -2,6 +2,7 @@
 
 import re
 from collections import Counter
+from dataclasses import replace
 from typing import Literal
 
 import numpy as np
@@ -16,6 +17,7 @@ from pyomo_mosvm.errors import InputError
 MAX_CATEGORIES = 200
 Kind = Literal["number", "yes_no", "category"]
 _YES_NO = {"yes": 1.0, "y": 1.0, "true": 1.0, "t": 1.0, "no": 0.0, "n": 0.0, "false": 0.0, "f": 0.0}
+_WITH_UNIT = re.compile(r"[-+]?\d[\d.,]* ?[^\d\s]{1,6}|[A-Z]{3} [-+]?\d+[.,]\d+|'[-+]?[\d.,]+'?")
 _ID_NAME = re.compile(r"(^|[^a-zA-Z])(?i:id|key|index|nr|no|number|code)([^a-zA-Z]|$)|[a-z]I[dD]$")
 
 
@@ -29,6 +31,16 @@ class Column(BaseModel):
     fill: float = 0.0
     """What stands in for a missing value: the median, or the commonest answer. A category is its place in `levels`."""
 
+    place: tuple[int, int] = (0, 0)
+    """Which column of the training table it was, from 0, and of how many."""
+    decimal_comma: bool = False
+    """Whether that table had decimal commas."""
+
+    @property
+    def meaning(self) -> tuple[object, ...]:
+        """All that does not depend on the file's layout."""
+        return self.name, self.kind, self.levels, self.fill
+
     @property
     def encoded(self) -> list[str]:
         return [f"{self.name}={level}" for level in self.levels[1:]] if self.kind == "category" else [self.name]
@@ -36,7 +48,7 @@ class Column(BaseModel):
     def read(self, table: Table) -> Floats:
         """One number a row; NaN where the cell is empty, or holds a category that this column does not know."""
         if self.kind == "number":
-            return cells.numbers(table, self.name)
+            return cells.numbers(replace(table, doubts_points=True) if self.decimal_comma else table, self.name)
         known = {label_key(level): float(place) for place, level in enumerate(self.levels)}
         if self.kind == "yes_no":
             known = {label_key(word): value for word, value in (_YES_NO | {"1": 1.0, "0": 0.0}).items()}
@@ -68,7 +80,9 @@ def recognise(table: Table, name: str, is_categorical: bool) -> Column | str:
         return Column(name=name, kind="yes_no")
     if not is_declared and (values := cells.plain_numbers(table, name)) is not None:
         return "no values" if np.isnan(values).all() else Column(name=name)
-    counts = Counter(text for text in cells.texts_of(table, name) if not cells.is_missing(text))
+    counts = Counter(cells.texts_of(table, name))
+    for text in [text for text in counts if cells.is_missing(text) and not (is_declared and text == "NA")]:
+        del counts[text]
     if not counts:
         return "no values"
     answers = {text.lower() for text in counts}
@@ -94,9 +108,11 @@ def _categories(name: str, counts: Counter[str], is_declared: bool) -> Column | 
         totals[label_key(text)] += count
         spelling[label_key(text)] = " ".join(text.split())
     if not is_declared and (len(totals) == counts.total() > 3 or len(totals) > max(20, counts.total() / 2)):
+        if sum(_WITH_UNIT.fullmatch(text) is not None for text in counts) > len(counts) / 2:
+            return "numbers with units or quotation marks, which have to be removed"
         return "text that identifies rows"
     if len(totals) == 1:
-        return "one word throughout"
+        return "only one value, apart from any gaps"
     if len(totals) > MAX_CATEGORIES:
         raise InputError(
             f"Column {name!r} has {len(totals):,} categories; the limit is {MAX_CATEGORIES}. "

@@ -119,7 +119,12 @@ def _encoding(table: Table, names: list[str], settings: Settings, notices: list[
     found = {name: recognise(table, name, name in settings.categorical) for name in names if name not in excluded}
     for content in dict.fromkeys(kind for kind in found.values() if isinstance(kind, str)):
         notices.append(f"Left out {listing(name for name in found if found[name] == content)}: {content}.")
-    encoding = [column for column in found.values() if isinstance(column, Column)]
+    layout: dict[str, Any] = {"decimal_comma": table.usual_mark == ","}
+    encoding = [
+        column.model_copy(update=layout | {"place": (table.cells.columns.get_loc(name), table.cells.shape[1])})
+        for name, column in found.items()
+        if isinstance(column, Column)
+    ]
     if not encoding:
         raise InputError(" ".join([*notices, "No feature is left. Keep at least one column of numbers or categories."]))
     if categorical := [column.name for column in encoding if column.kind == "category"]:

@@ -1,5 +1,6 @@
 """New rows as the numbers that a saved classifier was fitted on."""
 
+import re
 import unicodedata
 from collections import Counter
 from collections.abc import Sequence
@@ -32,7 +33,7 @@ class NewRows(NamedTuple):
 def encode_rows(table: Table, encoding: Sequence[Column], features: Sequence[str], wanted: Sequence[str]) -> NewRows:
     """The encoded columns `wanted`. The input's are found by name; without names, by their place among `features`."""
     needed = [column for column in encoding if not set(wanted).isdisjoint(column.encoded)]
-    places = _places(table, [column.name for column in needed], features)
+    places = _by_name(table, needed, features) if table.is_named else _by_place(table, needed, features)
     encoded: dict[str, Floats] = {}
     notes: dict[int, list[str]] = {}
     for column in needed:
@@ -49,23 +50,32 @@ def encode_rows(table: Table, encoding: Sequence[Column], features: Sequence[str
     return NewRows(np.array([encoded[name] for name in wanted]).reshape(len(wanted), len(table.cells)).T, notes)
 
 
-def _places(table: Table, needed: list[str], features: Sequence[str]) -> dict[str, str]:
+def _by_name(table: Table, needed: list[Column], features: Sequence[str]) -> dict[str, str]:
+    names, wanted = list(table.cells.columns), [column.name for column in needed]
+    counts = Counter(map(_loose, names))
+    found = {_loose(name): name for name in names if counts[_loose(name)] == 1}
+    places = {name: found[_loose(name)] for name in wanted if _loose(name) in found}
+    places |= {name: name for name in set(wanted) & set(names)}
+    absent = [name for name in wanted if name not in places and not (table.is_sparse and re.fullmatch(r"x\d+", name))]
+    if absent:
+        raise InputError(f"The new data lack the column {listing(absent)}, which this classifier uses.")
+    if table.is_sparse and "x0" in names and "x0" not in features:
+        raise InputError(
+            "The new data number their features from 0, and the training data did not. Number them from 1."
+        )
+    return places
+
+
+def _by_place(table: Table, needed: list[Column], features: Sequence[str]) -> dict[str, str]:
+    """Either the features alone, or every column of the training table."""
     names = list(table.cells.columns)
-    if table.is_named:
-        counts = Counter(map(_loose, names))
-        found = {_loose(name): name for name in names if counts[_loose(name)] == 1}
-        places = {name: found[_loose(name)] for name in needed if _loose(name) in found}
-        places |= {name: name for name in set(needed) & set(names)}
-        if (absent := [name for name in needed if name not in places]) and not table.is_sparse:
-            raise InputError(f"The new data lack the column {listing(absent)}, which this classifier uses.")
-        return places
     if len(names) == len(features):
         return dict(zip(features, names, strict=True))
-    if len(names) == len(features) + 1 and set(features) <= set(names):
-        return {name: name for name in features}  # laid out as the training file was, label and all
+    if all(column.place[1] == len(names) for column in needed):
+        return {column.name: names[column.place[0]] for column in needed}
     raise InputError(
         f"The new data have {len(names)} unnamed columns, but the classifier was fitted on {len(features)}. "
-        f"Give all of them in order, or name the ones that it needs: {listing(needed)}."
+        f"Give all of them in order, or name the ones that it needs: {listing(column.name for column in needed)}."
     )
 
 

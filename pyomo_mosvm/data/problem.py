@@ -7,11 +7,13 @@ from functools import cached_property
 import numpy as np
 
 from pyomo_mosvm.data.dataset import Dataset, Floats, Indices
+from pyomo_mosvm.data.decimals import exact_column
 from pyomo_mosvm.data.labels import label_key
 from pyomo_mosvm.errors import InputError, listing, unknown
 from pyomo_mosvm.settings import Settings
 
 _SMALLEST_SPREAD = 1e-100
+_FAR = 1e4
 
 
 @dataclass(frozen=True, eq=False)
@@ -57,6 +59,14 @@ class Problem:
         for feature, columns in enumerate(self.features.values()):
             owners[columns] = feature
         return owners
+
+    def centred(self, centre: Floats) -> Floats:
+        """X − centre. Far from zero, a double is too coarse to stand for its decimal, so there the decimals are used."""
+        X = self.data.X - centre
+        for j in np.flatnonzero((np.abs(centre) > _FAR * self.deviations) & (self.deviations > 0)).tolist():
+            integers, denominator = exact_column([centre[j], *self.data.X[:, j].tolist()])
+            X[:, j] = [(value - integers[0]) / denominator for value in integers[1:]]
+        return X
 
     def columns_of(self, features: Iterable[int]) -> Indices:
         """The columns of these features, without the constant ones, which can do nothing that the intercept cannot."""

@@ -21,6 +21,8 @@ class Table:
     """The marks that numbers may have."""
     usual_mark: str | None = None
     """The one that the table's unambiguous numbers have."""
+    doubts_points: bool = False
+    """Whether 1.234 may well mean thousands, if no other number tells."""
     is_named: bool = True
     """Whether the columns have names of their own, and not x1, x2, …."""
     is_sparse: bool = False

@@ -51,6 +51,8 @@ def select(
     solve: Solve = solve_front,
 ) -> Front:
     """The front on all rows, with its `selection`. After Ctrl-C, the folds that were finished decide."""
+    if plan.metric == "auc" and any(np.ptp(test.y) == 0 for _, test in splits):
+        raise InputError("AUC needs rows of both classes in every held-out fold. Use fewer folds, or another metric.")
     left = len(plan.settings) * (len(splits) + 1)
 
     def front_of(rows: Dataset, settings: Settings, stage: str) -> Front:

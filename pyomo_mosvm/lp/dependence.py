@@ -3,9 +3,11 @@
 from typing import NamedTuple
 
 import numpy as np
+from flint import fmpz_mat
 from scipy.linalg import qr, solve_triangular
 
 from pyomo_mosvm.data.dataset import Floats, Indices
+from pyomo_mosvm.data.decimals import exact_column, is_short
 from pyomo_mosvm.lp.design import Design
 
 _NEAR = 1e-4
@@ -61,22 +63,43 @@ def independent_basis(design: Design, columns: Indices) -> tuple[Indices, Floats
     return np.r_[0, columns + 1][factors.order[:rank]], inverse / factors.lengths[:rank, None]
 
 
-def near_dependences(design: Design, columns: Indices) -> list[NearDependence]:
+def is_wide(design: Design, columns: Indices) -> bool:
+    return len(columns) + 2 >= len(design.z)
+
+
+def may_hide_dependence(design: Design, X: Floats, columns: Indices) -> bool:
+    """Whether wide data have exact digits so far down that a few columns could differ by less than floats notice."""
+    if not is_wide(design, columns):
+        return False
+    short = (values for values in X[:, columns].T.tolist() if is_short(values))
+    return any(np.ptp(np.array(exact_column(values)[0], dtype=object)) * len(X) > 10 / _FAINT for values in short)
+
+
+def _differ_exactly(X: Floats, members: Indices) -> bool:
+    """Whether columns that agree to the precision of a double are exact numbers, and not in fact dependent."""
+    lines = X[:, members].T.tolist()
+    if not all(map(is_short, lines)):
+        return False
+    return bool(fmpz_mat([[1] * len(X), *(exact_column(line)[0] for line in lines)]).rank() > len(lines))
+
+
+def near_dependences(design: Design, X: Floats, columns: Indices) -> list[NearDependence]:
     """With more columns than rows every column is a combination of others, so then only pairs are examined."""
-    candidates = [columns] if len(columns) + 2 < len(design.z) else _lookalikes(design, columns)
-    return [found for among in candidates for found in _among(design, among)]
+    candidates = _lookalikes(design, columns) if is_wide(design, columns) else [columns]
+    return [found for among in candidates for found in _among(design, X, among)]
 
 
-def _among(design: Design, columns: Indices) -> list[NearDependence]:
+def _among(design: Design, X: Floats, columns: Indices) -> list[NearDependence]:
     factors = _factorise(design, columns)
     rank = int((np.abs(np.diag(factors.triangle)) > _NEAR).sum())
     names = np.r_[-1, columns][factors.order]
     found = []
     for position in range(rank, len(names)):
         coefficients, leftover, is_roundoff = factors.combination(rank, position)
-        if not is_roundoff:
-            members = np.r_[names[:rank][np.abs(coefficients) > 30 * leftover], names[position]]
-            found.append(NearDependence(np.sort(members[members >= 0]), leftover))
+        members = np.r_[names[:rank][np.abs(coefficients) > max(30 * leftover, 1e-10)], names[position]]
+        members = np.sort(members[members >= 0])
+        if not is_roundoff or _differ_exactly(X, members):
+            found.append(NearDependence(members, leftover))
     return found
 
 

@@ -61,7 +61,7 @@ def make_design(problem: Problem) -> Design:
     centre = np.where((np.abs(median) > _OFF_CENTRE * spread) | (farthest == 0), median, 0.0)
     z = np.empty((rows, width + 1), order="F")
     z[:, 0] = problem.data.y
-    z[:, 1:] = (X - centre) / spread * problem.data.y[:, None]
+    z[:, 1:] = problem.centred(centre) / spread * problem.data.y[:, None]
     penalty = np.r_[0.0, problem.l1 * problem.scales / spread]
     blur = np.r_[0.0, np.minimum(1e-3 * np.abs(centre) / spread, 10.0)]
     return Design(z, problem.cost, penalty, centre, spread, blur)

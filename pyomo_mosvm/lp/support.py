@@ -11,7 +11,7 @@ from scipy import sparse
 from pyomo_mosvm.budget import Budget
 from pyomo_mosvm.data.dataset import Floats, Indices
 from pyomo_mosvm.data.problem import Problem
-from pyomo_mosvm.lp.dependence import NearDependence, independent_basis, near_dependences
+from pyomo_mosvm.lp.dependence import NearDependence, independent_basis, may_hide_dependence, near_dependences
 from pyomo_mosvm.lp.design import make_design
 from pyomo_mosvm.lp.exact import ExactProblem, Vertex
 from pyomo_mosvm.tolerance import tolerance
@@ -39,7 +39,15 @@ class SupportLP:
 
     @cached_property
     def dependences(self) -> list[NearDependence]:
-        return near_dependences(self.design, self.problem.columns_of(range(len(self.problem.features))))
+        return near_dependences(
+            self.design, self.problem.data.X, self.problem.columns_of(range(len(self.problem.features)))
+        )
+
+    @cached_property
+    def needs_exactness(self) -> bool:
+        """Whether every bound has to be confirmed exactly, because the sets on which floats fail cannot be listed."""
+        columns = self.problem.columns_of(range(len(self.problem.features)))
+        return not self.problem.l1 and may_hide_dependence(self.design, self.problem.data.X, columns)
 
     @cached_property
     def faint(self) -> list[Indices]:
@@ -96,17 +104,17 @@ class SupportLP:
 
     def _attempts(self, columns: Indices, budget: Budget) -> Iterator[Vertex]:
         design, used = self.design, np.r_[0, columns + 1]
-        is_faint = any(np.isin(members, columns).all() for members in self.faint)
+        is_faint = self.needs_exactness or any(np.isin(members, columns).all() for members in self.faint)
         vertex = self._by_highs(columns, used, None, budget)
         if vertex is not None:
             yield vertex._replace(lower=0.0) if is_faint else vertex
         if budget.spent:
             return
-        if not design.penalty.any():
+        if not design.penalty.any() and not is_faint:
             used, conditioner = independent_basis(design, columns)
             if (again := self._by_highs(columns, used, conditioner, budget)) is not None:
                 vertex = again
-                yield vertex._replace(lower=0.0) if is_faint else vertex
+                yield vertex
             columns = np.sort(used[used > 0]) - 1 if 0 in used else columns
         vertex = self.exact.solve(columns, [] if vertex is None else vertex.basic.tolist(), budget)
         if vertex is not None:

@@ -17,9 +17,10 @@ class Standardised:
     def __init__(self, problem: Problem) -> None:
         self.problem = problem
         self.columns = problem.columns_of(range(len(problem.features)))
-        self.means = problem.data.X[:, self.columns].mean(axis=0)
+        means = problem.data.X.mean(axis=0)
+        self.means = means[self.columns]
         self.deviations = problem.deviations[self.columns]
-        self.x = (problem.data.X[:, self.columns] - self.means) / self.deviations
+        self.x = problem.centred(means)[:, self.columns] / self.deviations
         self.error_unit = float(np.median(problem.cost[problem.cost > 0]))
         """The problem's error is this many times the model's."""
         self.weight_units = problem.scales[self.columns] / self.deviations

@@ -31,7 +31,7 @@ def judge(
     if failed := sum(step.outcome.termination is Termination.FAILED for step in problems.steps):
         findings.warnings.append(f"The solver failed on {failed} subproblems, which leaves their gaps open.")
     if problems.solver.loosened:
-        doubt = f"{problems.solver.loosened[0]} is so loose"
+        doubt = f"{problems.solver.loosened[0]} makes them too rough"
     elif cost.max() > WIDEST * cost[cost > 0].min():
         doubt = "the rows' weights differ too widely for it"
     elif beaten and bounds.big_m is None:

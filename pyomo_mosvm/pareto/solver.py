@@ -3,6 +3,7 @@
 import io
 import logging
 import math
+import re
 import threading
 import time
 from collections.abc import Iterator, Mapping, Sequence
@@ -77,11 +78,7 @@ class Solver:
         chosen = self.backend.checked(options or {})
         # Options stick between solves, so every solve gets this same set.
         self.options = self.backend.exact_options | (self.backend.warm_options if warm else {}) | chosen
-        self.loosened = [
-            key
-            for key, value in chosen.items()
-            if ("tol" in key.lower() or "small" in key) and isinstance(value, int | float) and value > _LOOSE_TOLERANCE
-        ]
+        self.loosened = [key for key, value in chosen.items() if _loosens(key, value)]
         """The caller's options that make the solver's bounds too rough to prove anything."""
         self.solves = 0
         self._interface = SolverFactory(self.backend.interface)
@@ -175,6 +172,13 @@ class Solver:
         finally:
             done.set()
             watcher.join()
+
+
+def _loosens(option: str, value: Any) -> bool:
+    """A wide tolerance, or any say in how numbers are scaled, dropped or cut off."""
+    if re.search("tol|small|eps", option, re.IGNORECASE):
+        return isinstance(value, int | float) and value > _LOOSE_TOLERANCE
+    return bool(re.search("user_.*scale|objscale|large|infinit|huge|objective_(bound|target)|cutoff", option.lower()))
 
 
 @contextmanager

@@ -20,6 +20,13 @@ from pyomo_mosvm.proof.format import FILE_NAME
 from pyomo_mosvm.proof.trees import Certificate
 from pyomo_mosvm.proof.verification import Verification, summarise
 from pyomo_mosvm.results.front import Front, load_front
+from pyomo_mosvm.settings import Reading, Settings
+
+_UNDERSTOOD = {
+    *Reading.model_fields,
+    *("missing", "categorical", "max_features", "include", "exclude", "groups", "class_weight", "l1", "scale"),
+    *("engine", "time_limit", "jobs", "certify"),
+}
 
 
 def verify(
@@ -43,7 +50,7 @@ def verify(
     try:
         front = load_front(run)
         certificate_path = Path(run) / FILE_NAME
-        require(front.model == front.settings.model == "l0", "only fronts of the l0 model have certificates")
+        require(_is_plain_front(front), "only fronts of hinge error against number of features have certificates")
         require(certificate_path.is_file(), f"there is no {FILE_NAME} in {run}; compute the front with --certify")
         problem, scales = _problem(front, X, y, sample_weight)
         lp = ExactLP(problem, scales)
@@ -54,6 +61,13 @@ def verify(
     except (InvalidProof, InputError) as error:
         raise VerificationError(f"Not certified: {str(error).removesuffix('.')}.") from None
     return summarise(front, problem, lower, upper, certificate.cuts)
+
+
+def _is_plain_front(front: Front) -> bool:
+    """Any setting that this checker does not know may make it another problem."""
+    unknown = [name for name in Settings.model_fields if front.settings.given(name) and name not in _UNDERSTOOD]
+    measure = (front.model, front.complexity_name, front.gap, front.big_m, front.selection)
+    return not unknown and measure == ("l0", "Number of features", None, None, None)
 
 
 def _problem(front: Front, X: Any, y: Any, sample_weight: Any) -> tuple[Problem, list[float]]:
@@ -70,7 +84,11 @@ def _problem(front: Front, X: Any, y: Any, sample_weight: Any) -> tuple[Problem,
     require(front.features == list(data.input_columns), "the data's columns are not the features that the front lists")
     require(record.digest == data.digest(), "the front was computed from other data, or with other columns excluded")
     require((record.rows, record.dropped_rows) == (len(data.y), data.dropped_rows), "the front miscounts the rows")
-    require(record.encoding == data.encoding, "the front misstates how the data's columns are read")
+    require(
+        [c.meaning for c in record.encoding] == [c.meaning for c in data.encoding],
+        "the front misstates how the data's columns are read",
+    )
+    require(record.one_against_rest == data.one_against_rest, "the front misstates the classes")
     require(label_key(front.classes[0]) == label_key(data.classes[0]), "the front misnames the negative class")
 
     # Scales and balanced class weights are rounded numbers, whose last digits may depend on the platform. The recorded

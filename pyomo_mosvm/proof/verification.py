@@ -9,6 +9,7 @@ from pyomo_mosvm.data.problem import Problem
 from pyomo_mosvm.errors import ranges
 from pyomo_mosvm.proof.claims import exceeds
 from pyomo_mosvm.results.front import Front
+from pyomo_mosvm.settings import Reading
 from pyomo_mosvm.tolerance import RELATIVE
 
 _DIGITS = 6
@@ -82,7 +83,9 @@ def _statement(front: Front, problem: Problem) -> list[str]:
         f"{len(data.y):,} rows and {len(names):,} features; class {data.classes[1]!r} against {negative}{label}.",
         "The error is the sum over the rows of the hinge loss, with no bound on the weights.",
     ]
+    given = [name for name in Reading.model_fields if front.settings.given(name)]
     restrictions = {
+        "The file is read with": ", ".join(f"{name}={getattr(front.settings, name)!r}" for name in given),
         "Rows dropped for missing values": f"{data.dropped_rows:,}" * bool(data.dropped_rows),
         "Excluded columns": _quoted([name for name in data.input_columns if name not in set(data.sources)]),
         "Missing values filled with the median or the commonest category in": _quoted(list(data.with_gaps)),

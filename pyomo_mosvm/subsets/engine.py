@@ -71,8 +71,9 @@ class _Run:
             while not search.is_finished and not self.job.budget.spent:
                 supply.poll()
                 search.step(pool)
+                pieces = search.take_pieces()
                 if self.writer is not None:
-                    self.writer.add(search.take_pieces())
+                    self.writer.add(pieces)
                 if (now := time.monotonic()) >= next_report:
                     self._report()
                     next_report = now + _REPORT_SECONDS
@@ -125,5 +126,5 @@ class _Run:
         return [
             f"k = {ranges(unproven)} is unproven: the search ended, but a better classifier may need weights too large "
             "for floating point, as when columns are dependent up to their last digits. Leave one of those columns out "
-            "with --exclude, or penalise large weights with --l1."
+            "with --exclude, subtract any huge offset, or penalise large weights with --l1."
         ]

@@ -96,7 +96,7 @@ class Search:
             self.current = tree
         if searched > _WARM_UP and len(self.workers) < self.jobs and self.workers[0].kernel:
             self._hire()
-        work = min(SLICE, max(_WARM_UP, searched // 4)) if searched else 1
+        work = min(SLICE, max(_WARM_UP, tree.work // 2)) if tree.work else 1  # the first LP only opens forks to share
         self._round(tree, pool, work, min(work // 2, int(_SCOUT_SHARE * searched) - self.scout.work))
 
     def _is_open(self, tree: Tree) -> bool:

@@ -32,6 +32,10 @@ def read(tmp_path):
         CLEAN.replace(",", " , ").replace("\n", "\n\n"),
         "My table,,\n,,\n" + CLEAN,
         CLEAN.replace("\n", ",\n"),
+        "2024,,\n" + CLEAN,
+        "Exported,2024-01-01,\n" + CLEAN,
+        CLEAN.replace(",", ",\t"),
+        CLEAN.replace(",", " ").replace(".", ","),
         CLEAN.replace("3,1e3,yes", "3,1e3,YES"),
     ],
 )
@@ -49,7 +53,9 @@ def test_without_a_header_no_row_is_lost(read, content):
 
 
 def test_a_header_of_numbers_is_not_a_row(read):
-    assert read("400,410,kind\n1,2,a\n3,4,b\n").columns == ("400", "410")
+    assert (
+        read("400,410,class\n1,2,a\n3,4,b\n").columns == read("label,400,410\n0,1,2\n1,3,4\n").columns == ("400", "410")
+    )
 
 
 def test_two_spellings_of_an_accent_are_one_class(read):
@@ -155,6 +161,11 @@ def test_a_sparse_matrix_gives_the_same_data():
         ("1 1:1\n-1 2000000000:1\n", "limits are"),
         ("param z := 3;\n", "no parameter x"),
         ("include other.dat;\nparam z := 3;\n", "no parameter x"),
+        ('a,class,note\n1,x,ok\n2,y,"big\n3,y,ok\n4,x,ok\n', "quotation mark near line 3"),
+        ('a,class,note\n1,x,ok\n2,y,"\n3,y,"\n4,x,ok\n', "quotation mark near line 3"),
+        ("5.1,#DIV/0!,a\n2,3,b\n3,1,a\n4,5,b\n", "--header or --no-header"),
+        ("1,7,rare\n2,3,b\n3,1,a\n4,5,b\n5,5,a\n", "--header or --no-header"),
+        ("a;class\n900;x\n1.200;y\n", "--decimal"),
         ("1,oops,3,0\n4,5,6,1\n7,8,9,0\n", "--header or --no-header"),
         ("a;class\n1,5;x\n2.5;y\n3,5;y\n", "'2.5' in line 3, with another decimal mark"),
     ],
@@ -180,7 +191,7 @@ def test_a_workbook_with_several_sheets_needs_one_named(tmp_path):
         (["1,234", "5"], {"decimal": "."}, [1234, 5]),
         (["1,234", "5.5"], {}, [1234, 5.5]),
         (["1.234", "5,5"], {}, [1234, 5.5]),
-        (["1.234", "5"], {}, [1.234, 5]),
+        (["1.234", "5.5"], {}, [1.234, 5.5]),
         (["$1,200.50", "−1 000"], {}, [1200.5, -1000]),
         (["12.3%", "5 %"], {}, [0.123, 0.05]),
         (["(4)", "5"], {}, [-4, 5]),
@@ -228,3 +239,41 @@ def test_missing_values_can_be_filled_or_refused(read):
     assert (data.X.tolist(), data.dropped_rows) == ([[1, 0], [2, 0], [2, 1], [9, 0]], 1)
     with pytest.raises(InputError, match="'a' has no value in line 3"):
         read(content, missing="error")
+
+
+@pytest.mark.parametrize(
+    ("content", "columns"),
+    [
+        ("Patients,\nage,kind\n1,x\n2,y\n", ("age",)),
+        (",x1,kind\n0,5,x\n1,6,y\n", ("unnamed x1", "x1")),
+        ('"a" "kind"\n"r1" 5 "x"\n"r2" 6 "y"\n', ("x1=r2", "a")),
+        ("a,tags,kind\n1,p|q,x\n2,p|r,y\n", ("a", "tags=p|r")),
+        ('a,note,kind\n1,"two\nlines",x\n2,one,y\n', ("a", "note=two lines")),
+        ("a,b,kind\n1,Market 10,x\n2,Decile 01,y\n", ("a", "b=Market 10")),
+        ("@relation r\n@attribute zone {NA,EU}\n@attribute c {x,y}\n@data\nNA,x\nEU,y\n", ("zone=NA",)),
+        ("1 qid:1 1:2\n-1 qid:1 2:3\n", ("x1", "x2")),
+        ("param x default 0 := a u 1 b v 2;\nparam y := a 1 b -1;\n", ("u", "v")),
+    ],
+)
+def test_awkward_layouts_keep_both_rows(read, content, columns):
+    data = read(content)
+    assert (data.columns, len(data.y)) == (columns, 2)
+
+
+def test_very_long_lines(read):
+    assert read("".join(",".join(["0.123456789012345678"] * 8000 + [label]) + "\n" for label in "01")).X.shape == (
+        2,
+        8000,
+    )
+
+
+def test_a_workbooks_true_numbers_are_not_subject_to_the_decimal_mark(tmp_path):
+    pd.DataFrame({"a": [1.234, 0.411], "b": ["1,234", "2,500"], "class": [0, 1]}).to_excel(
+        tmp_path / "b.xlsx", index=False
+    )
+    with pytest.raises(InputError, match="--decimal"):
+        load_dataset(tmp_path / "b.xlsx")
+    assert load_dataset(tmp_path / "b.xlsx", None, make_settings(decimal=",")).X.tolist() == [
+        [1.234, 1.234],
+        [0.411, 2.5],
+    ]

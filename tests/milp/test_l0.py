@@ -108,7 +108,9 @@ def test_a_solver_bound_that_disagrees_with_the_refit_is_never_optimal(monkeypat
     assert all(bound.lower <= truth + 1e-6 for bound, truth in zip(front.bounds, brute_force(X, y), strict=True))
 
 
-@pytest.mark.parametrize("options", [{"mip_rel_gap": 0.9}, {"dual_feasibility_tolerance": 0.1}])
+@pytest.mark.parametrize(
+    "options", [{"mip_rel_gap": 0.9}, {"dual_feasibility_tolerance": 0.1}, {"user_objective_scale": -26}]
+)
 def test_loose_solver_options_lose_the_proof(options):
     X, y = instance("opposite rows", 2, rows=60, columns=7)
     assert milp(X, y, solver_options=options).status == "feasible"

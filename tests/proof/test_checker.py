@@ -160,6 +160,13 @@ def test_a_changed_claim_is_rejected(run, part, field, change, reason):
         run.check()
 
 
+@pytest.mark.parametrize("claim", [{"error": "count"}, {"C": 1}, {"costs": {"x1": 2}}, {"model": "l1"}])
+def test_a_front_cannot_pass_for_another_problem(run, claim):
+    run.front["settings"] |= claim
+    with pytest.raises(VerificationError, match="only fronts of hinge error"):
+        run.check()
+
+
 def test_a_changed_weight_is_rejected(run):
     weights = run.front["points"][2]["weights"]
     weights[next(iter(weights))] *= 1.1

@@ -18,7 +18,7 @@ MAX_BYTES = 500_000_000
 _TEXT_FORMATS = (
     (re.compile(r"^\s*@relation\b", re.IGNORECASE | re.MULTILINE), structured.read_arff),
     (re.compile(r"^\s*(set|param)\s+\w+[^;=]{0,100000}:=", re.MULTILINE), structured.read_dat),
-    (re.compile(r"^[-+.\d]+([ \t]+\d+:[-+.\deE]+)+[ \t]*(#.*)?\r?$", re.MULTILINE), structured.read_libsvm),
+    (re.compile(r"^[-+.\d]+([ \t]+(\d+|qid):[-+.\deE]+)+[ \t]*(#.*)?\r?$", re.MULTILINE), structured.read_libsvm),
 )
 
 

@@ -1,16 +1,21 @@
 """CSV and TSV."""
 
+import contextlib
 import csv
 import io
 import re
 from collections.abc import Iterator
-from itertools import islice
+from dataclasses import replace
+from itertools import islice, pairwise
 
+from pyomo_mosvm.data.cells import is_number
 from pyomo_mosvm.data.formats.grid import SAMPLE_ROWS, Layout, Line, common_width, table_of
 from pyomo_mosvm.data.table import Table, check_size
 from pyomo_mosvm.errors import InputError
 
 _SEPARATORS = "\t;|, "
+_NONE = "\x1f"
+"""A separator that no text has, for a file of one column."""
 _NAMED = {"tab": "\t", "\\t": "\t", "space": " "}
 _HINT = re.compile(r"sep=(.)\s*?[\r\n]")
 """A first line by which Excel is told the separator."""
@@ -26,32 +31,51 @@ def read_delimited(text: str, layout: Layout) -> Table:
     try:
         separator = _NAMED.get(given, given) if given else _separator(text, layout)
         check_size(text.count("\n"), common_width(list(islice(_lines(text, separator), SAMPLE_ROWS)))[0])
-        lines = list(_lines(text, separator))
+        lines = list(_lines(text, separator, keep_blank=separator == _NONE and bool(layout.expected)))
     except (csv.Error, ValueError) as error:
         if isinstance(error, InputError):
             raise
         raise InputError(f"{layout.path} is not a CSV file: {error}. Check its quotes, and --separator.") from None
-    return table_of(lines, layout, "line")
+    if '"' in text:
+        _refuse_swallowed_rows(text, lines, separator, layout)
+    # Semicolons come from the places where a point marks thousands.
+    return replace(table_of(lines, layout, "line"), doubts_points=separator == ";")
 
 
-def _lines(text: str, separator: str) -> Iterator[Line]:
-    source = map(str.strip, io.StringIO(text, newline=None)) if separator == " " else io.StringIO(text, newline=None)
-    reader = csv.reader(source, delimiter=separator, skipinitialspace=True)
+def _lines(text: str, separator: str, *, keep_blank: bool = False) -> Iterator[Line]:
+    """`keep_blank` is for a file of one column, in which a blank line is an empty cell."""
+    source = io.StringIO(text.strip("\r\n") if keep_blank else text, newline=None)
+    reader = csv.reader(
+        map(str.strip, source) if separator == " " else source, delimiter=separator, skipinitialspace=True
+    )
     for row in reader:
-        if row:
-            yield reader.line_num, [cell.strip() for cell in row]
+        if row or keep_blank:
+            yield reader.line_num, [cell.strip() for cell in row or [""]]
+
+
+def _refuse_swallowed_rows(text: str, lines: list[Line], separator: str, layout: Layout) -> None:
+    """A stray quotation mark makes one cell of all that follows. Unlike a real one, its lines look like rows."""
+    separators = common_width(lines[:SAMPLE_ROWS])[0] - 1
+    counts = [line.count(separator) for line in io.StringIO(text, newline=None)]
+    for (before, _), (last, _) in pairwise([(0, []), *lines]):
+        first, *rest = [count for count in counts[before:last] if count] or [0]
+        if first >= separators > 0 and separators in rest:
+            raise InputError(
+                f"A quotation mark near line {before + 1} of {layout.path} opens a cell that swallows the rows up to "
+                f"line {last}. Remove it, or close it."
+            )
 
 
 def _separator(text: str, layout: Layout) -> str:
-    """The first that splits most of the opening lines into the same number of fields."""
-    best, chosen = 0.0, "\x1f"  # one that no text has: a single column
+    """The one that splits the most lines alike; of those, the one that leaves the most numbers."""
+    opening, scores = text[: 10**7], {_NONE: (0.0, 0.0)}
+    if len(layout.expected) == 1 and next(_lines(opening[:10_000], ","), (0, []))[1] == list(layout.expected):
+        return _NONE
     for separator in _SEPARATORS:
-        lines = list(islice(_lines(text[: 10**7], separator), SAMPLE_ROWS))
-        if len(layout.expected) == 1 and lines and lines[0][1] == list(layout.expected) and separator == ",":
-            return "\x1f"
-        width, share = common_width(lines)
-        if width > 1 and share > best:
-            best, chosen = share, separator
-            if best > 0.6:
-                break
-    return chosen
+        with contextlib.suppress(csv.Error):  # by the wrong one, a long line is one field beyond the parser's limit
+            lines = list(islice(_lines(opening, separator), SAMPLE_ROWS))
+            width, share = common_width(lines)
+            cells = [cell for _, row in lines for cell in row[:100]]
+            if width > 1:
+                scores[separator] = share, sum(map(is_number, cells)) / len(cells)
+    return max(scores, key=scores.__getitem__)

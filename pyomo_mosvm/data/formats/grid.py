@@ -6,13 +6,14 @@ from typing import NamedTuple
 
 import pandas as pd
 
-from pyomo_mosvm.data.cells import is_date, is_missing, is_number, lacks_number, usual_mark
+from pyomo_mosvm.data.cells import is_date, is_number, lacks_number, usual_mark
 from pyomo_mosvm.data.labels import label_key
 from pyomo_mosvm.data.table import Table, default_names
 from pyomo_mosvm.errors import InputError, listing
 from pyomo_mosvm.settings import Reading
 
 SAMPLE_ROWS = 50
+_SURELY_NAMES = frozenset({"class", "label", "target"})
 Line = tuple[int, list[str]]
 
 
@@ -22,6 +23,7 @@ class Layout(NamedTuple):
     path: Path
     reading: Reading
     expected: frozenset[str]
+    """For rows that are to be classified, the columns to look for. Such rows and columns are kept even if empty."""
 
 
 def common_width(lines: list[Line]) -> tuple[int, float]:
@@ -39,6 +41,8 @@ def table_of(lines: list[Line], layout: Layout, row_word: str) -> Table:
     start = _first_row(lines, width, layout)
     titles = [number for number, row in lines[:start] if any(row)]
     lines = [line for line in lines[start:] if any(line[1]) or (layout.expected and len(line[1]) == width)]
+    if len(lines[0][1]) == width - 1 and all(map(_is_word, lines[0][1])) and lines[1:] and lines[1][1][-1]:
+        lines[0] = lines[0][0], ["", *lines[0][1]]  # R leaves the column of row names out of the header
     for number, row in lines:
         if any(row[width:]) or (len(row) < width and not _lacks_only_unnamed(row, lines[0][1])):
             raise InputError(
@@ -47,22 +51,29 @@ def table_of(lines: list[Line], layout: Layout, row_word: str) -> Table:
             )
     rows = [row if len(row) == width else (row + [""] * width)[:width] for _, row in lines]
     cells = pd.DataFrame(rows, index=[number for number, _ in lines], dtype=object)
-    has_header = _starts_with_header(cells, layout) if reading.header is None else reading.header
     used = (cells != "").any().to_numpy()
-    cells = cells.loc[:, used if has_header else used.cumsum().astype(bool) & used[::-1].cumsum().astype(bool)[::-1]]
+    has_header = _starts_with_header(cells.loc[:, used], layout) if reading.header is None else reading.header
+    if has_header:
+        cells = cells.loc[:, used]
+    elif not layout.expected:
+        cells = cells.iloc[:, used.argmax() : width - used[::-1].argmax()]
     names = default_names(cells.shape[1])
     if has_header:
-        names = [" ".join(name.splitlines()) or default for name, default in zip(cells.iloc[0], names, strict=True)]
+        given = [" ".join(name.splitlines()) for name in cells.iloc[0]]
+        names = [name or (f"unnamed {x}" if x in given else x) for name, x in zip(given, names, strict=True)]
         cells = cells.iloc[1:]
-    mark = reading.decimal or usual_mark(cells.iloc[: 1 + 20_000 // width].to_numpy().ravel())
     return Table(
         cells.set_axis(names, axis=1),
         row_word=row_word,
         decimal_marks=reading.decimal or ".,",
-        usual_mark=mark,
+        usual_mark=reading.decimal or usual_mark(cells.iloc[: 1 + 20_000 // width].to_numpy().ravel()),
         is_named=has_header,
         notices=(f"Skipped the title in {row_word} {', '.join(map(str, titles))}.",) if titles else (),
     )
+
+
+def _is_word(cell: str) -> bool:
+    return not is_number(cell) and not lacks_number(cell) and not is_date(cell)
 
 
 def _lacks_only_unnamed(row: list[str], first: list[str]) -> bool:
@@ -71,44 +82,59 @@ def _lacks_only_unnamed(row: list[str], first: list[str]) -> bool:
 
 
 def _first_row(lines: list[Line], width: int, layout: Layout) -> int:
-    """Titles and comments fill far fewer cells than the table's rows do, and one of them is text."""
-    filled = [[cell for cell in row if cell] for _, row in lines[:SAMPLE_ROWS]]
-    most = max(map(len, filled), default=0)
+    """Where the table begins, below any titles and comments."""
+    rows = [row for _, row in lines[:SAMPLE_ROWS]]
+    filled = [[cell for cell in row if cell] for row in rows]
     for position, cells in enumerate(filled):
-        if layout.expected and layout.expected <= set(cells):
+        if layout.expected and layout.expected <= set(cells) and layout.reading.header is not False:
             return position
+    most = max((len(cells) for row, cells in zip(rows, filled, strict=True) if len(row) == width), default=0)
+    is_comment = [bool(row) and row[0].startswith("#") and len(row) != width for row in rows]
+    # A full row of words is the header, if all above it is much shorter.
     for position, cells in enumerate(filled):
-        is_comment = bool(cells) and cells[0].startswith("#") and len(lines[position][1]) != width
-        is_sparse = len(cells) <= most // 2 and (len(lines[position][1]) != width or len(cells) <= min(2, most - 2))
-        if cells and not is_comment and (not is_sparse or all(map(is_number, cells))):
+        if len(cells) >= max(2, most - 1) and len(rows[position]) >= width - 1 and not is_comment[position]:
+            if all(map(_is_word, cells)) and all(len(above) < len(cells) for above in filled[:position]):
+                return position
+            if len(cells) == most:
+                break
+    # Without one, only what cannot be a row of data is skipped.
+    for position, (row, cells) in enumerate(zip(rows, filled, strict=True)):
+        is_short = len(row) < width and len(cells) <= most // 2 and not all(map(is_number, cells))
+        is_lone_word = len(cells) == 1 < most and _is_word(cells[0]) and not layout.expected
+        is_blank = not cells and not (layout.expected and len(row) == width)
+        if not (is_blank or is_comment[position] or is_short or is_lone_word):
             return position
     return 0
 
 
 def _starts_with_header(cells: pd.DataFrame, layout: Layout) -> bool:
     first = list(cells.iloc[0])
-    if layout.expected & set(first) or len(cells) == 1:
-        return not all(map(is_number, first)) or layout.expected <= set(first)
-    below = cells.iloc[1 : 40 * SAMPLE_ROWS]
-    worded = [not is_number(cell) and not lacks_number(cell) and not is_date(cell) for cell in first]
-    numeric = [any(is_number(cell) for cell in below[column].iloc[:SAMPLE_ROWS]) for column in below]
+    if (layout.expected and layout.expected <= set(first)) or _SURELY_NAMES & {cell.lower() for cell in first}:
+        return True
+    worded, below = list(map(_is_word, first)), cells.iloc[1 : 40 * SAMPLE_ROWS]
+    if below.empty:
+        return all(worded)
+    numeric = [any(map(is_number, below[column].iloc[:SAMPLE_ROWS])) for column in below]
     above_numbers = [word for word, number in zip(worded, numeric, strict=True) if number]
-    # A name does not come back among its column's values, as a category does. Numbers can be names too (years).
-    recurs = [
-        label_key(first[place]) in set(map(label_key, set(below.iloc[:, place])))
-        for place in range(len(first))
-        if worded[place] and not numeric[place] and not is_missing(first[place])
+    # A name seldom comes back among its column's values, as a category does. Among unique texts, that tells nothing.
+    values = {place: set(map(label_key, set(below.iloc[:, place]))) for place, n in enumerate(numeric) if not n}
+    is_new = [
+        label_key(first[place]) not in seen
+        for place, seen in values.items()
+        if worded[place] and (len(seen) <= max(2, len(below) // 2) or not above_numbers)
     ]
-    if above_numbers and 2 * sum(above_numbers) >= len(above_numbers):
+    if not above_numbers:
+        return 2 * sum(is_new) > len(is_new)
+    if all(above_numbers) or (any(above_numbers) and is_new and all(is_new)):
         return True
-    if any(above_numbers):
-        if not any(recurs) and (worded[-1] or sum(above_numbers) > 1):
-            return True
-        stray = [cell for cell, word, number in zip(first, worded, numeric, strict=True) if word and number]
+    if len(first) > 3 and first == [str(number) for number in range(len(first))]:
+        return True
+    if 2 * sum(above_numbers) > len(above_numbers) and all(is_new):
+        return True
+    if any(above_numbers) or (is_new and all(is_new) and len(below) > 3 and not layout.expected):
+        words = listing(cell for cell in first if _is_word(cell))
         raise InputError(
-            f"The first row of {layout.path} has {listing(stray)} among numbers, so it may be a header or a row with "
-            "a mistake. Say which, with --header or --no-header."
+            f"The first row of {layout.path} has {words} among numbers, so it may be a "
+            "header or a row of data. Say which, with --header or --no-header."
         )
-    if recurs and not any(recurs) and worded[-1] and not numeric[-1] and below.iloc[:, -1].nunique() > 1:
-        return True
-    return len(first) > 3 and first == [str(number) for number in range(len(first))]
+    return False

@@ -1,6 +1,7 @@
 """The formats that have a parser of their own: xlsx, Parquet, ARFF, LIBSVM and Pyomo's .dat."""
 
 import io
+import math
 import re
 import tempfile
 import warnings
@@ -8,10 +9,12 @@ import zipfile
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import replace
+from decimal import Decimal
 from pathlib import Path
 
 import pandas as pd
 
+from pyomo_mosvm.data.cells import is_number
 from pyomo_mosvm.data.formats.grid import Layout, table_of
 from pyomo_mosvm.data.table import Table, check_size, table_from
 from pyomo_mosvm.errors import InputError, listing, unknown
@@ -48,17 +51,29 @@ def read_xlsx(content: bytes, layout: Layout) -> Table:
             raise unknown("sheet", wanted, book.sheetnames)
         if wanted is None and len(filled) > 1:
             raise InputError(f"{layout.path} has several sheets: {listing(filled)}. Choose one with --sheet.")
-        rows, width = [], 0
+        rows: list[tuple[int, tuple[object, ...]]] = []
+        width = last = 0
         for number, row in enumerate(book[wanted or [*filled, *book.sheetnames][0]].values, start=1):
             if any(cell is not None for cell in row):
+                if rows and layout.expected:
+                    check_size(number, width)
+                    rows += [(blank, ()) for blank in range(last + 1, number)]
                 rows.append((number, row))
-                width = max(width, len(row))
+                width, last = max(width, len(row)), number
                 check_size(len(rows), width)
-    lines = [
-        (n, ["" if cell is None else str(cell).strip() for cell in row] + [""] * (width - len(row))) for n, row in rows
-    ]
+    # Where text cells hold numbers with commas, true numbers are spelt without a mark, so as not to take sides.
+    texts = {cell.strip() for _, row in rows for cell in row if isinstance(cell, str) and "," in cell}
+    is_marked = layout.reading.decimal != "," and not any(map(is_number, texts))
+    lines = [(n, [_cell_text(cell, is_marked) for cell in row] + [""] * (width - len(row))) for n, row in rows]
     table = table_of(lines, layout, "row")
-    return table if layout.reading.decimal else replace(table, usual_mark=".")  # number cells have been given points
+    return replace(table, usual_mark=".") if is_marked else table
+
+
+def _cell_text(cell: object, is_marked: bool) -> str:
+    if isinstance(cell, float) and not is_marked and math.isfinite(cell):
+        sign, digits, exponent = Decimal(repr(cell)).as_tuple()
+        return f"{'-' * sign}{''.join(map(str, digits))}e{exponent}"
+    return "" if cell is None else str(cell).strip()
 
 
 def read_parquet(content: bytes, layout: Layout) -> Table:
@@ -67,7 +82,8 @@ def read_parquet(content: bytes, layout: Layout) -> Table:
     with _parsing(layout, "Parquet"):
         file = parquet.ParquetFile(io.BytesIO(content))
         check_size(file.metadata.num_rows, file.metadata.num_columns)
-        return table_from(file.read().to_pandas())
+        frame = file.read().to_pandas()
+        return table_from(frame.reset_index() if all(frame.index.names) else frame)
 
 
 def read_arff(text: str, layout: Layout) -> Table:
@@ -113,8 +129,11 @@ def read_dat(text: str, layout: Layout) -> Table:
     ):
         (copy := Path(folder) / "data.dat").write_text("".join(f"{statement};\n" for statement in statements))
         data = pyo.DataPortal(model=schema, filename=str(copy)).data()
+        default = re.search(r"param\s+x\s+default\s+(\S+)", ";".join(statements))
         x, y = data["x"], data.get("y", {})
         rows, columns = (list(dict.fromkeys(key[side] for key in x)) for side in (0, 1))
         check_size(len(rows), len(columns))
-        cells = pd.DataFrame([[x.get((i, j)) for j in columns] for i in rows], columns=list(map(str, columns)))
+        cells = pd.DataFrame(
+            [[x.get((i, j), default and default[1]) for j in columns] for i in rows], columns=list(map(str, columns))
+        )
     return table_from(cells.assign(**{"class": [str(y.get(i, "")) for i in rows]}))
