@@ -21,6 +21,7 @@ if TYPE_CHECKING:
     from pyomo_mosvm.results.front import load_front as load_front
     from pyomo_mosvm.results.point import Point as Point
     from pyomo_mosvm.results.status import Status as Status
+    from pyomo_mosvm.results.twin_point import TwinPoint as TwinPoint
 
 __version__ = "0.1.0"
 
@@ -33,6 +34,7 @@ _HOMES = {
     "SparseSVC": "estimators.sparse_svc",
     "SparseSVCCV": "estimators.sparse_svc",
     "Status": "results.status",
+    "TwinPoint": "results.twin_point",
     "VerificationError": "errors",
     "compute_front": "api",
     "fit": "api",

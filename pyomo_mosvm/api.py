@@ -15,14 +15,14 @@ from pyomo_mosvm.budget import Budget
 from pyomo_mosvm.data.costs import read_costs
 from pyomo_mosvm.data.loading import load_dataset
 from pyomo_mosvm.data.problem import Problem, make_problem
-from pyomo_mosvm.engines import choose_engine, find_model, load_engine, reach_notices
-from pyomo_mosvm.errors import InputError, MosvmWarning
+from pyomo_mosvm.engines import check_task, choose_engine, find_model, load_engine, reach_notices, with_defaults
+from pyomo_mosvm.errors import MosvmWarning
 from pyomo_mosvm.files import writable_folder
 from pyomo_mosvm.job import Job, Stopwatch
 from pyomo_mosvm.lp.dependence import describe
 from pyomo_mosvm.lp.support import SupportLP
 from pyomo_mosvm.progress import Observer, Progress, ignore
-from pyomo_mosvm.results.front import DataRecord, Front
+from pyomo_mosvm.results.front import DataRecord, Front, front_class
 from pyomo_mosvm.results.point import Point
 from pyomo_mosvm.results.status import Status, weakest
 from pyomo_mosvm.settings import Settings, make_settings
@@ -54,17 +54,18 @@ def compute_front(
         options: As on the command line: `model`, `engine`, `max_features`, `include`, `exclude`, `groups`,
             `class_weight`, `l1`, `scale`, `solver`, `solver_options`, `big_m`, `time_limit`, `jobs`, `certify`,
             `error`, `sigma`, `points`, `epsilon`, `method`, `local`, `costs` (a file, or a mapping), `missing`,
-            `categorical`, and for files `separator`, `decimal`, `header`, `sheet`, `encoding`.
+            `categorical`, and for files `separator`, `decimal`, `header`, `sheet`, `encoding`. With `model="twin"`,
+            `C` and `l1` are its C and ε, both 1 by default.
 
     At the time limit or on Ctrl-C it returns what it has found, with true bounds, and `stopped` says so.
 
     Raises:
         InputError: If the data or an option cannot be used.
     """
-    if options.get("C") is not None:
-        raise InputError("A front has no C. Leave it out, or call fit.")
+    settings = settings_from(**options)
+    check_task(settings, "front")
     reading = {"label": label, "positive": positive, "sample_weight": sample_weight}
-    return _compute(X, y, settings_from(**options), reading, out, resume, progress)
+    return _compute(X, y, settings, reading, out, resume, progress)
 
 
 def fit(
@@ -84,8 +85,7 @@ def fit(
     The other arguments are those of `compute_front`, without the ones that choose limits or a method.
     """
     settings = settings_from(C=C, **options)
-    if settings.C is None:
-        raise InputError("A fit needs a C. Give a positive number.")
+    check_task(settings, "fit")
     reading = {"label": label, "positive": positive, "sample_weight": sample_weight}
     return _compute(X, y, settings, reading, out, False, progress).points[0]
 
@@ -115,7 +115,8 @@ def _compute(
 
 def settings_from(costs: Any = None, **options: Any) -> Settings:
     """`costs` may be the path of a file."""
-    return make_settings(costs=read_costs(costs) if isinstance(costs, str | os.PathLike) else costs, **options)
+    costs = read_costs(costs) if isinstance(costs, str | os.PathLike) else costs
+    return with_defaults(make_settings(costs=costs, **options))
 
 
 def read_problem(X: Any, y: Any, settings: Settings, **reading: Any) -> Problem:
@@ -130,7 +131,7 @@ def solve_front(
     out: Path | None = None,
     resume: bool = False,
 ) -> Front:
-    """The front; or, if the settings have a C, a front that holds only the fit."""
+    """The front; or, if the settings ask for a fit, a front that holds only that."""
     engine = choose_engine(settings, saved=out is not None, resume=resume)
     solve = load_engine(settings, engine)
     stopwatch = Stopwatch()
@@ -150,7 +151,7 @@ def solve_front(
         notes.append(f"{cause}: the points are the best found so far, and the lower bounds are true.")
     if settings.local:
         notes.append("--local proves nothing: better points may exist. Leave it out to solve the MILP.")
-    return Front(
+    return front_class(settings.model)(
         model=settings.model,
         engine=engine,
         status=status,

@@ -1,9 +1,9 @@
 """Which engine solves which model, and which options each model takes."""
 
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from importlib import import_module
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 from pyomo_mosvm.data.problem import Problem
 from pyomo_mosvm.errors import InputError, unknown
@@ -21,6 +21,8 @@ class Model(NamedTuple):
     methods: tuple[str, ...]
     options: set[str]
     """Those that it takes, of the options that some model does not."""
+    parameters: Mapping[str, float] = {}
+    """The options that it needs to be positive, with their defaults. A model with a C of its own has no fit."""
 
 
 _SIZES = {"max_features", "include", "groups", "big_m"}
@@ -38,6 +40,9 @@ _MODELS = {
     ("l2", "hinge"): Model("‖w‖₂²", {"milp": "milp.l2"}, ("dichotomic", "epsilon"), _LIMITS),
     ("svm0", "hinge"): Model("Σ min(1, σ|w|)", {"milp": "milp.svm0"}, _SWEEPS, {*_LIMITS, "big_m", "local", "sigma"}),
     ("bm", "hinge"): Model("−Σ k-norms / ‖w‖₁", {"milp": "milp.bm"}, ("epsilon",), {*_LIMITS, "big_m", "local"}),
+    ("twin", "hinge"): Model(
+        "Number of features", {"milp": "milp.twin"}, _SWEEPS, {*_SIZES, "l1"} - {"big_m"}, {"C": 1.0, "l1": 1.0}
+    ),
 }
 """By `--model`, and by `--error` or `--costs`."""
 
@@ -47,7 +52,9 @@ _CLASHES = {
     ("points", "epsilon"): "both choose the limits",
     ("local", "method"): "a local method has no driver",
     ("local", "big_m"): "a local method assumes no M",
-    **{("C", name): "a fit is one point, not a front" for name in ("points", "epsilon", "method", "certify", "costs")},
+}
+_FIT_CLASHES = {
+    ("C", name): "a fit is one point, not a front" for name in ("points", "epsilon", "method", "certify", "costs")
 }
 
 
@@ -59,6 +66,28 @@ def find_model(settings: Settings) -> Model:
         takers = ", ".join(name for name, error in _MODELS if error == settings.error)
         raise InputError(f"--error {settings.error} is for --model {takers}, not {settings.model}. Leave one out.")
     return _MODELS[_key(settings)]
+
+
+def with_defaults(settings: Settings) -> Settings:
+    """With the model's own defaults for the parameters that were not given."""
+    defaults = find_model(settings).parameters
+    return settings.model_copy(update={name: defaults[name] for name in defaults.keys() - settings.model_fields_set})
+
+
+def is_fit(settings: Settings) -> bool:
+    """Whether C asks for the single point of least C·error + complexity."""
+    return settings.C is not None and "C" not in find_model(settings).parameters
+
+
+def check_task(settings: Settings, task: Literal["front", "fit"]) -> None:
+    """Refuse settings that would compute something other than what the caller is for."""
+    if task == "front" and is_fit(settings):
+        takers = " or ".join(_spelt(*key) for key, model in _MODELS.items() if "C" in model.parameters)
+        raise InputError(f"A front has no C, except with {takers}. Leave it out, or use fit.")
+    if task == "fit" and settings.C is None:
+        raise InputError("A fit needs a C. Give a positive number.")
+    if task == "fit" and not is_fit(settings):
+        raise InputError(f"--model {settings.model} has no fit, as its C is part of its error. Compute its front.")
 
 
 def _key(settings: Settings) -> tuple[str, str]:
@@ -90,7 +119,7 @@ def choose_engine(settings: Settings, *, saved: bool = True, resume: bool = Fals
 
 
 def load_engine(settings: Settings, engine: str) -> Callable[[Job], Conclusion]:
-    """What computes the front, or the fit if the settings have a C."""
+    """What computes the front, or the fit if the settings ask for one."""
     model, C = find_model(settings), settings.C
     solve = import_module(f"pyomo_mosvm.{model.engines[engine]}").solve
 
@@ -100,7 +129,7 @@ def load_engine(settings: Settings, engine: str) -> Callable[[Job], Conclusion]:
             return found
         return Conclusion(*conclude(job.lp, found), found.warnings, found.big_m, found.solver)
 
-    if C is None:
+    if C is None or not is_fit(settings):
         return front
     fit = import_module(f"pyomo_mosvm.{model.engines['milp']}").fit
     # Where the complexity is a size, a fit is the best point of the front, whichever engine computes that.
@@ -132,7 +161,12 @@ def _check_options(settings: Settings, model: Model) -> None:
         if settings.given(name):
             takers = ", ".join(_spelt(*key) for key, other in _MODELS.items() if name in other.options)
             raise InputError(f"{flag(name)} does not apply to {chosen}. Leave it out, or use one of: {takers}.")
-    for (one, other), reason in _CLASHES.items():
+    for name in model.parameters:
+        if not getattr(settings, name):
+            raise InputError(
+                f"{chosen} needs {flag(name)} above 0: without it, nothing bounds the weights. Give a positive number."
+            )
+    for (one, other), reason in (_CLASHES | _FIT_CLASHES if is_fit(settings) else _CLASHES).items():
         if settings.given(one) and settings.given(other):
             raise InputError(f"{flag(one)} and {flag(other)} do not go together: {reason}. Leave one out.")
     if settings.method not in (None, *model.methods):

@@ -68,7 +68,7 @@ class Settings(Reading):
     local: bool = False
     costs: Annotated[dict[str, Annotated[float, Field(ge=0, le=1e15)]] | None, BeforeValidator(_text_keys)] = None
     C: float | None = Field(default=None, ge=1e-9, le=1e9)
-    """Set for a single-objective fit, and for that alone."""
+    """What the error is multiplied by in a single-objective fit; or a parameter of a model that has a C of its own."""
 
     def given(self, name: str) -> bool:
         """Whether the option differs from its default."""

@@ -9,6 +9,7 @@ import typer
 from pyomo_mosvm import __version__
 from pyomo_mosvm.cli.fit import fit
 from pyomo_mosvm.cli.front import front
+from pyomo_mosvm.cli.planes import planes
 from pyomo_mosvm.cli.predict import predict
 from pyomo_mosvm.cli.report import report
 from pyomo_mosvm.cli.reproduce import reproduce
@@ -23,6 +24,7 @@ app.command()(verify)
 app.command()(select)
 app.command()(predict)
 app.command()(report)
+app.command()(planes)
 app.command()(reproduce)
 
 

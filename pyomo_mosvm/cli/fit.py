@@ -29,4 +29,4 @@ def fit(
 ) -> None:
     """Minimise C·error + complexity. Of the optima, give one with the least 1-norm."""
     options = dict(locals())
-    solve_and_show(**options.pop("reading"), **options)
+    solve_and_show(**options.pop("reading"), **options, task="fit")

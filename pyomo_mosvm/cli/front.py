@@ -16,6 +16,7 @@ def front(
     max_features: o.MaxFeatures = None,
     costs: o.Costs = None,
     class_weight: o.ClassWeight = None,
+    C: o.TwinCost = None,
     l1: o.L1 = None,
     scale: o.Scale = None,
     engine: o.Engine = None,

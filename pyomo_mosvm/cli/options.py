@@ -56,11 +56,15 @@ Costs = Annotated[
     str | None, option("Problem", "--costs", "FILE", "Error against total cost. A table of name and cost, or A=1,B=2.")
 ]
 Model = Annotated[
-    str | None, option("Problem", "--model", "NAME", "The complexity: l0 (default, counts features), l1, l2, svm0, bm.")
+    str | None,
+    option("Problem", "--model", "NAME", "l0 (default, counts features), l1, l2, svm0, bm; for a front also twin."),
 ]
 Error = Annotated[str | None, option("Problem", "--error", "NAME", "hinge (default), or count: misclassified rows.")]
 Sigma = Annotated[float | None, option("Problem", "--sigma", "S", "svm0 counts min(1, S·|w|) a weight. Default: 1.")]
 Tradeoff = Annotated[float, option("Problem", "-C", "C", "What the error is multiplied by. Default: 10.")]
+TwinCost = Annotated[
+    float | None, option("Problem", "-C", "C", "For twin: the cost of the other class near a plane. Default: 1.")
+]
 Points = Annotated[int | None, option("Problem", "--points", "N", "An even grid of N limits on the complexity.")]
 Epsilon = Annotated[
     list[float] | None, option("Problem", "--epsilon", "LIMIT", "Solve just this limit on the complexity. Repeatable.")
@@ -69,7 +73,10 @@ MaxFeatures = Annotated[int | None, option("Problem", "--max-features", "K", "St
 ClassWeight = Annotated[
     str | None, option("Problem", "--class-weight", "WEIGHTS", "'balanced', or CLASS=WEIGHT,CLASS=WEIGHT.")
 ]
-L1 = Annotated[float | None, option("Problem", "--l1", "LAMBDA", "Add LAMBDA times the scaled weights' 1-norm.")]
+L1 = Annotated[
+    float | None,
+    option("Problem", "--l1", "LAMBDA", "Add LAMBDA times the scaled weights' 1-norm. Default: 0; for twin, 1."),
+]
 Scale = Annotated[
     str | None, option("Problem", "--scale", "NAME", "How weights are measured: standard (default) or none.")
 ]

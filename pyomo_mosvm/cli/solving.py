@@ -3,7 +3,7 @@
 import time
 from collections.abc import Callable
 from pathlib import Path
-from typing import Any
+from typing import Any, Literal
 
 import typer
 
@@ -20,17 +20,19 @@ def solve_and_show(
     json: bool,
     resume: bool = False,
     solve: Callable[..., Any] | None = None,
+    task: Literal["front", "fit"] = "front",
     **options: Any,
 ) -> None:
     start = time.monotonic()
     from pyomo_mosvm.api import read_problem, settings_from, solve_front
-    from pyomo_mosvm.engines import choose_engine
+    from pyomo_mosvm.engines import check_task, choose_engine
     from pyomo_mosvm.files import writable_folder
     from pyomo_mosvm.report.live import LiveProgress
     from pyomo_mosvm.report.selection import print_selection
     from pyomo_mosvm.report.terminal import describe_data, print_front
 
     settings = settings_from(**o.parsed(options))
+    check_task(settings, task)
     budget = Budget(settings.time_limit, since=start)
     choose_engine(settings, saved=out is not None, resume=resume)
     problem = read_problem(data, None, settings, label=label, positive=positive, sample_weight=sample_weight)
@@ -48,7 +50,7 @@ def solve_and_show(
             live.say(message)
         try:
             if json:
-                print(result.to_json() if settings.C is None else result.fit_json(), flush=True)
+                print(result.fit_json() if result.is_fit else result.to_json(), flush=True)
             elif result.selection:
                 print_selection(result, result.selection)
             else:

@@ -1,8 +1,8 @@
 """The feature-selecting twin SVM, an LP. It is reconstructed from the description by Ye, Zhao, Zhang and Ye (2011).
 
-    error = Σᵢ |residualᵢ| + hinge + ε·Σ_k ‖w_k‖₁
+    error = Σᵢ costᵢ·|residualᵢ| + hinge + ε·Σ_k Σⱼ scaleⱼ·|w_kj|
 
-A row's residual is the value of its own class's plane.
+A row's residual is the value of its own class's plane. Scales are 1 by default.
 """
 
 from typing import Any
@@ -12,9 +12,10 @@ import pyomo.environ as pyo
 from pyomo_mosvm.formulations.plane import two_plane_model
 
 
-def fetsvm_model() -> Any:
+def fetsvm_model(name: str = "fetsvm") -> Any:
     """An AbstractModel with the expression `error`, but no objective."""
-    m = two_plane_model("fetsvm")
+    m = two_plane_model(name)
+    m.scale = pyo.Param(m.COLUMNS, domain=pyo.NonNegativeReals, default=1)
     m.deviation = pyo.Var(m.SAMPLES, domain=pyo.NonNegativeReals)
     m.magnitude = pyo.Var(m.CLASSES, m.COLUMNS, domain=pyo.NonNegativeReals)
 
@@ -28,6 +29,7 @@ def fetsvm_model() -> Any:
 
     @m.Expression()
     def error(m: Any) -> Any:
-        return pyo.quicksum(m.deviation.values()) + m.hinge + m.epsilon * pyo.quicksum(m.magnitude.values())
+        size = sum(m.scale[j] * m.magnitude[k, j] for k, j in m.magnitude)
+        return sum(m.cost[i] * m.deviation[i] for i in m.SAMPLES) + m.hinge + m.epsilon * size
 
     return m

@@ -15,12 +15,8 @@ from pyomo_mosvm.formulations.hinge import add_weight_bounds, hinge_model
 def l0_model(name: str = "l0") -> Any:
     """An AbstractModel with the expressions `error` and `complexity`. Each column is its own feature by default."""
     m = hinge_model(name)
-    m.feature = pyo.Param(m.COLUMNS, domain=pyo.Any, default=lambda m, j: j)
-    m.FEATURES = pyo.Set(initialize=lambda m: list(dict.fromkeys(m.feature[j] for j in m.COLUMNS)))
-    m.FORCED = pyo.Set(within=m.FEATURES, initialize=[])
+    add_features(m)
     add_weight_bounds(m)
-
-    m.z = pyo.Var(m.FEATURES, domain=pyo.Binary, bounds=lambda m, f: (int(f in m.FORCED), 1))
 
     @m.Constraint(m.COLUMNS)
     def weight_up_to_upper(m: Any, j: Any) -> Any:
@@ -30,8 +26,16 @@ def l0_model(name: str = "l0") -> Any:
     def weight_down_to_lower(m: Any, j: Any) -> Any:
         return m.w[j] >= m.lower[j] * m.z[m.feature[j]]
 
+    return m
+
+
+def add_features(m: Any) -> None:
+    """The binaries `z`, and their sum `complexity`."""
+    m.feature = pyo.Param(m.COLUMNS, domain=pyo.Any, default=lambda m, j: j)
+    m.FEATURES = pyo.Set(initialize=lambda m: list(dict.fromkeys(m.feature[j] for j in m.COLUMNS)))
+    m.FORCED = pyo.Set(within=m.FEATURES, initialize=[])
+    m.z = pyo.Var(m.FEATURES, domain=pyo.Binary, bounds=lambda m, f: (int(f in m.FORCED), 1))
+
     @m.Expression()
     def complexity(m: Any) -> Any:
         return sum(m.z[f] for f in m.FEATURES)
-
-    return m

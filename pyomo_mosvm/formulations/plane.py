@@ -1,8 +1,8 @@
 """What the twin models share: a plane for each class, that keeps the other class's rows on one side.
 
-    hinge = Σ_k C_k·Σ_{i: yᵢ ≠ k} ξᵢ,    ξᵢ ≥ 1 + w_k·xᵢ + b_k,    ξᵢ ≥ 0
+    hinge = Σ_k C_k·Σ_{i: yᵢ ≠ k} costᵢ·ξᵢ,    ξᵢ ≥ 1 + w_k·xᵢ + b_k,    ξᵢ ≥ 0
 
-The planes are independent, so minimising the sum of their objectives minimises each.
+The planes are independent, so minimising the sum of their objectives minimises each. Costs are 1 by default.
 """
 
 from typing import Any
@@ -18,6 +18,7 @@ def two_plane_model(name: str) -> Any:
     m.CLASSES = pyo.Set(initialize=[-1, 1])
     m.x = pyo.Param(m.SAMPLES, m.COLUMNS, domain=pyo.Reals)
     m.y = pyo.Param(m.SAMPLES, domain=m.CLASSES)
+    m.cost = pyo.Param(m.SAMPLES, domain=pyo.NonNegativeReals, default=1)
     m.C = pyo.Param(m.CLASSES, domain=pyo.PositiveReals, default=1)
     m.epsilon = pyo.Param(domain=pyo.NonNegativeReals, default=1)
 
@@ -38,6 +39,6 @@ def two_plane_model(name: str) -> Any:
 
     @m.Expression()
     def hinge(m: Any) -> Any:
-        return sum(m.C[-m.y[i]] * m.xi[i] for i in m.SAMPLES)
+        return sum(m.C[-m.y[i]] * m.cost[i] * m.xi[i] for i in m.SAMPLES)
 
     return m

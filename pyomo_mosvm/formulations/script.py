@@ -20,5 +20,14 @@ def print_solution(options: Any, instance: Any, results: Any, complexity: str = 
     print(f"b = {_shown(instance.b)}")
 
 
+def print_planes(options: Any, instance: Any, results: Any) -> None:
+    """The same for a model with a plane for each class."""
+    print(f"error = {_shown(instance.error)}, features = {_shown(instance.complexity)}")
+    for k in instance.CLASSES:
+        for j in instance.COLUMNS:
+            print(f"w[{k}, {j}] = {_shown(instance.w[k, j])}")
+        print(f"b[{k}] = {_shown(instance.b[k])}")
+
+
 def _shown(component: Any) -> str:
     return f"{round(pyo.value(component), 6) + 0.0:.6g}"

@@ -1,6 +1,6 @@
 """The twin SVM, a convex QP.
 
-    error = ½·Σᵢ residualᵢ² + hinge + ½ε·Σ_k (‖w_k‖² + b_k²)
+    error = ½·Σᵢ costᵢ·residualᵢ² + hinge + ½ε·Σ_k (‖w_k‖² + b_k²)
 
 A row's residual is the value of its own class's plane.
 """
@@ -17,6 +17,6 @@ def twsvm_model() -> Any:
     @m.Expression()
     def error(m: Any) -> Any:
         size = sum(m.b[k] ** 2 + sum(m.w[k, j] ** 2 for j in m.COLUMNS) for k in m.CLASSES)
-        return sum(m.residual[i] ** 2 for i in m.SAMPLES) / 2 + m.hinge + m.epsilon * size / 2
+        return sum(m.cost[i] * m.residual[i] ** 2 for i in m.SAMPLES) / 2 + m.hinge + m.epsilon * size / 2
 
     return m

@@ -1,21 +1,23 @@
 """How well each method does on a data set, and the model to keep."""
 
+import json
 import time
 import warnings
 from collections import Counter
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
-from typing import Literal
+from contextlib import contextmanager, suppress
+from typing import Literal, get_args
 
 import numpy as np
 
 from pyomo_mosvm.budget import Budget, StopReason
 from pyomo_mosvm.data.dataset import Dataset, Label
+from pyomo_mosvm.data.folds import split
 from pyomo_mosvm.errors import InputError, MosvmWarning, unknown
 from pyomo_mosvm.planes.kernel import KernelName
 from pyomo_mosvm.planes.parameters import refuse_faint, refuse_huge, whole
 from pyomo_mosvm.planes.record import PlaneModel, record_of
-from pyomo_mosvm.planes.tuning import METHODS, stratified_folds, tune
+from pyomo_mosvm.planes.tuning import METHODS, OutOfTime, stratified_folds, tune
 from pyomo_mosvm.progress import Observer, Progress, ignore
 from pyomo_mosvm.results.point import Record
 
@@ -28,7 +30,7 @@ class Score(Record):
     accuracy: float
     """The share of rows that were classified rightly while they were held out."""
     n_features: float
-    """The mean over the folds."""
+    """The mean over the folds. A column of categories counts once."""
     n_kernel_functions: float
     seconds: float
     """For all the folds, tuning included."""
@@ -47,6 +49,14 @@ class Comparison(Record):
     """Why the remaining methods were left out, if any were."""
     warnings: list[str]
 
+    @property
+    def best(self) -> Score:
+        """The most accurate; of several, the first with the fewest features."""
+        return min(self.methods, key=lambda score: (-score.accuracy, score.n_features))
+
+    def to_json(self) -> str:
+        return json.dumps(self.model_dump(mode="json"), indent=2, allow_nan=False)
+
 
 def compare_methods(
     data: Dataset,
@@ -58,12 +68,13 @@ def compare_methods(
     budget: Budget | None = None,
     progress: Observer = ignore,
 ) -> Comparison:
-    """Cross-validate the methods on the same stratified folds. Scaling and tuning see only a fold's training rows.
+    """Cross-validate the methods on the same stratified folds.
 
-    Once the budget is spent, the methods that have been through every fold are returned.
+    Scaling, tuning and the filling of gaps see only a fold's training rows. Once the budget is spent, the methods that
+    have been through every fold are returned.
     """
-    names, budget = _method_names(methods), budget or Budget()
-    _check(data, scale, seed)
+    names, budget = check_choices(methods, kernel, scale, seed), budget or Budget()
+    _check(data)
     smaller = int((data.y > 0).mean() < 0.5)
     count = min(FOLDS, int(((data.y > 0) == smaller).sum()))
     if count < 2:
@@ -74,20 +85,23 @@ def compare_methods(
     notes = (
         [] if count == FOLDS else [f"Only {count} folds, as the class {str(data.classes[smaller])!r} has {count} rows."]
     )
-    scores = []
+    scores: list[Score] = []
+    sources, standardise = np.array(data.sources), scale == "standard"
     for name in names:
         start = time.perf_counter()
         folds: list[tuple[int, int, int]] = []
-        with _collecting_warnings() as doubts:
-            for train, test in stratified_folds(data.y, count, seed):
-                if budget.spent:
-                    break
+        with _collecting_warnings() as doubts, suppress(OutOfTime):
+            for rows in stratified_folds(data.y, count, seed):
                 progress(Progress(f"{name}, fold {len(folds) + 1} of {count}"))
-                X, y = data.X[train], data.y[train]
-                tuned = tune(METHODS[name], X, y, kernel=kernel, standardise=scale == "standard", seed=seed)
-                hits, fitted = (tuned.predict(data.X[test]) == data.y[test]).sum(), tuned.classifier
-                folds.append((hits, len(fitted.selected_features_), len(fitted.selected_kernels_)))
+                train, test = split(data, *rows)
+                tuned = tune(
+                    METHODS[name], train.X, train.y, kernel=kernel, standardise=standardise, seed=seed, budget=budget
+                )
+                hits, fitted = (tuned.predict(test.X) == test.y).sum(), tuned.classifier
+                folds.append((hits, len(set(sources[fitted.selected_features_])), len(fitted.selected_kernels_)))
         if len(folds) < count:
+            cause = "Interrupted" if budget.interrupted else "Stopped at the time limit"
+            notes.append(f"{cause}. Not finished, and so left out: {', '.join(names[len(scores) :])}.")
             break
         hits, features, functions = np.sum(folds, axis=0).tolist()
         scores.append(
@@ -119,27 +133,31 @@ def tuned_model(
     """Tune and fit on all rows, just as `compare_methods` does in each fold."""
     if method.lower() not in METHODS:
         raise unknown("method", method, METHODS)
-    _check(data, scale, seed)
+    check_choices(method, kernel, scale, seed)
+    _check(data)
     with _collecting_warnings() as doubts:
         tuned = tune(METHODS[method.lower()], data.X, data.y, kernel=kernel, standardise=scale == "standard", seed=seed)
     return record_of(tuned, data, doubts)
 
 
-def _method_names(methods: str | Sequence[str]) -> list[str]:
+def check_choices(methods: str | Sequence[str], kernel: str, scale: str, seed: int) -> list[str]:
+    """Refuse what can be refused without the data, and return the names of the methods."""
+    if kernel not in get_args(KernelName):
+        raise unknown("kernel", kernel, get_args(KernelName))
+    if scale not in _SCALES:
+        raise unknown("scale", scale, _SCALES)
+    whole("The seed", seed, 0, 2**32 - 1)
     names: list[str] = []
-    for name in [methods] if isinstance(methods, str) else methods:
+    for name in [methods] if isinstance(methods, str) else methods or [""]:
         if name.lower() not in (*METHODS, "all"):
             raise unknown("method", name, [*METHODS, "all"])
         names += METHODS if name.lower() == "all" else [name.lower()]
     return list(dict.fromkeys(names))
 
 
-def _check(data: Dataset, scale: str, seed: int) -> None:
-    if scale not in _SCALES:
-        raise unknown("scale", scale, _SCALES)
+def _check(data: Dataset) -> None:
     if data.sample_weight is not None:
         raise InputError("The plane classifiers take no sample weights. Leave them out.")
-    whole("The seed", seed, 0, 2**32 - 1)
     refuse_huge(data.X)
     refuse_faint(data.X)
 

@@ -13,6 +13,7 @@ from numpy.typing import NDArray
 from pyomo_mosvm.data.dataset import Floats
 from pyomo_mosvm.errors import SolveError
 from pyomo_mosvm.planes.base import Fit, TwinClassifier, unproven
+from pyomo_mosvm.planes.dual_lp import dual_lp
 from pyomo_mosvm.planes.pair import Pair
 
 _ZERO = 1e-10
@@ -54,35 +55,8 @@ class FETSVM(TwinClassifier):
 
 
 def _plane(rows: Floats, own: NDArray[np.bool_], cost: float, penalties: Floats) -> tuple[Floats, float]:
-    """The plane and its relative duality gap.
-
-    Maximise Σβ over |u| ≤ 1, 0 ≤ β ≤ C and |Eᵀu + Fᵀβ| ≤ penalties. The plane is the multipliers of a vertex, so the
-    weights that it does not need are exactly zero.
-    """
-    count, width = rows.shape
-    highs = highspy.Highs()
-    highs.silent()
-    highs.setOptionValue("presolve", "off")
-    highs.setOptionValue("solver", "simplex")
-    highs.setOptionValue("simplex_scale_strategy", 0)
-    highs.setOptionValue("simplex_iteration_limit", 1000 + 50 * (count + width))
-    highs.passModel(
-        count,
-        width,
-        rows.size,
-        highspy.MatrixFormat.kColwise,
-        highspy.ObjSense.kMinimize,
-        0.0,
-        np.where(own, 0.0, -1.0),
-        np.where(own, -1.0, 0.0),
-        np.where(own, 1.0, cost),
-        -penalties,
-        penalties,
-        np.arange(0, rows.size, width, dtype=np.int32),
-        np.tile(np.arange(width, dtype=np.int32), count),
-        rows.ravel(),
-        np.zeros(count, dtype=np.int32),
-    )
+    """The plane and its relative duality gap."""
+    highs = dual_lp(rows, own, np.where(own, 1.0, cost), penalties, simplex_scale_strategy=0)
     highs.run()
     if highs.getModelStatus() != highspy.HighsModelStatus.kOptimal:
         raise SolveError(

@@ -1,6 +1,7 @@
 """A fitted two-class classifier with its scaling, as plain JSON that predicts exactly what the classifier does."""
 
 import os
+import warnings
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal, Self
 
@@ -8,20 +9,22 @@ import numpy as np
 from numpy.typing import NDArray
 from pydantic import Field, PositiveFloat, ValidationError, model_validator
 
-from pyomo_mosvm.data.cells import numbers
 from pyomo_mosvm.data.dataset import Dataset, Floats, Label
-from pyomo_mosvm.data.table import table_from
-from pyomo_mosvm.errors import InputError, listing
+from pyomo_mosvm.data.encoding import Column
+from pyomo_mosvm.data.new_rows import NewRows, encode_rows
+from pyomo_mosvm.data.table import Table, table_from
+from pyomo_mosvm.errors import InputError, MosvmWarning, listing
 from pyomo_mosvm.files import replacing, writable_folder
 from pyomo_mosvm.planes.kernel import Kernel
 from pyomo_mosvm.planes.rule import Rule, winners
 from pyomo_mosvm.planes.tuning import Scaling, Tuned
+from pyomo_mosvm.results.folder import FRONT_FILES, PLANE_FILES, set_aside
 from pyomo_mosvm.results.point import Record
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
-MODEL_FILE = "planes.json"
+MODEL_FILE, PICTURE_FILE = PLANE_FILES
 _MAX_BYTES = 200_000_000
 
 
@@ -46,8 +49,9 @@ class PlaneModel(Record):
     features: list[str]
     """Every column of the input."""
     classes: tuple[Label, Label]
+    encoding: tuple[Column, ...]
     support: list[str]
-    """The columns that are used."""
+    """The encoded columns that are used."""
     means: list[float]
     scales: list[PositiveFloat]
     kernel: KernelRecord | None
@@ -58,7 +62,7 @@ class PlaneModel(Record):
     @model_validator(mode="after")
     def _sizes_agree(self) -> Self:
         basis = [] if self.kernel is None else self.kernel.basis
-        if not set(self.support) <= set(self.features):
+        if not set(self.support) <= {name for column in self.encoding for name in column.encoded}:
             raise ValueError("the support names a column that is not among the features")
         if any(len(values) != len(self.support) for values in (self.means, self.scales, *basis)):
             raise ValueError("means, scales and basis rows need one number for each column of the support")
@@ -70,25 +74,21 @@ class PlaneModel(Record):
         """Positive for `classes[1]`.
 
         A DataFrame is matched by column name and needs only the support. An array needs every column of the original
-        input, in order.
+        input, in order. Missing values and unseen categories are replaced, with a warning, as by a front's points.
         """
-        table = table_from(X)
-        names = list(table.cells.columns)
-        if any(isinstance(name, str) for name in getattr(X, "columns", ())):
-            if absent := [name for name in self.support if name not in names]:
-                raise InputError(f"X has no column {listing(absent)}. Add it: the model needs it.")
-            sources = self.support
-        elif len(names) == len(self.features):
-            source = dict(zip(self.features, names, strict=True))
-            sources = [source[name] for name in self.support]
-        else:
-            raise InputError(f"X has {len(names)} columns. Give the {len(self.features)} that the model was fitted on.")
-        values = np.reshape([numbers(table, name) for name in sources], (len(sources), len(table.cells))).T
-        for row, column in np.argwhere(np.isnan(values)):
-            raise InputError(
-                f"Column {self.support[column]!r} is empty in {table.place(row)}. Fill it, or drop the row."
-            )
-        return self._scores(values)
+        scores, rows = self.scores_of(table_from(X))
+        if rows.notice:
+            warnings.warn(rows.notice, MosvmWarning, stacklevel=2)
+        return scores
+
+    @property
+    def inputs(self) -> list[str]:
+        """The columns of the input that it needs."""
+        return [column.name for column in self.encoding if not set(self.support).isdisjoint(column.encoded)]
+
+    def scores_of(self, table: Table) -> tuple[Floats, NewRows]:
+        rows = encode_rows(table, self.encoding, self.features, self.support)
+        return self._scores(rows.X) if len(rows.X) else np.zeros(0), rows
 
     def predict(self, X: Any) -> NDArray[Any]:
         """The class of each row."""
@@ -119,9 +119,20 @@ class PlaneModel(Record):
             + (f", {self.kernel.name} kernel" if self.kernel else ""),
         )
 
-    def save(self, folder: str | os.PathLike[str]) -> None:
-        with replacing(writable_folder(folder) / MODEL_FILE) as file:
-            file.write(self.model_dump_json(indent=1).encode())
+    def save(self, folder: str | os.PathLike[str], data: Dataset | None = None) -> list[str]:
+        """Write planes.json and, given data with two columns, planes.png. Returns what was done, in words."""
+        from pyomo_mosvm.plots.canvas import png
+
+        path = writable_folder(folder)
+        files = {MODEL_FILE: self.model_dump_json(indent=1).encode()}
+        if data is not None and len(data.columns) == 2:
+            files[PICTURE_FILE] = png(lambda ax: self.draw(ax, data))
+        (path / PICTURE_FILE).unlink(missing_ok=True)  # it shows an earlier model
+        for name, content in files.items():
+            with replacing(path / name) as file:
+                file.write(content)
+        moved = set_aside(path, FRONT_FILES)
+        return [*filter(None, [moved]), f"Saved {self.method}, fitted to all rows, as {' and '.join(files)} in {path}."]
 
     def _scores(self, values: Floats) -> Floats:
         saved = self.kernel
@@ -130,7 +141,7 @@ class PlaneModel(Record):
         return Rule(2, kernel, np.array(self.planes)).scores(scaling(values))
 
 
-def record_of(tuned: Tuned, data: Dataset, warnings: list[str]) -> PlaneModel:
+def record_of(tuned: Tuned, data: Dataset, doubts: list[str]) -> PlaneModel:
     """The record of a classifier that was fitted to these data."""
     classifier = tuned.classifier
     used, kernel = classifier.selected_features_, classifier._rule.kernel
@@ -139,18 +150,19 @@ def record_of(tuned: Tuned, data: Dataset, warnings: list[str]) -> PlaneModel:
         parameters=classifier.parameters_[0],
         features=list(data.input_columns),
         classes=data.classes,
+        encoding=data.encoding or tuple(Column(name=name) for name in data.columns),
         support=[data.columns[j] for j in used],
         means=tuned.scaling.means[used].tolist(),
         scales=tuned.scaling.scales[used].tolist(),
         kernel=None if kernel is None else KernelRecord(**kernel._asdict() | {"basis": kernel.basis.tolist()}),
         planes=classifier._rule.planes.tolist(),
-        warnings=warnings,
+        warnings=doubts,
     )
 
 
 def load_plane_model(folder: str | os.PathLike[str]) -> PlaneModel:
-    """Read what `PlaneModel.save` wrote."""
-    path = Path(folder) / MODEL_FILE
+    """Read what `PlaneModel.save` wrote, from its folder or from the file itself."""
+    path = Path(folder) / MODEL_FILE if os.path.isdir(folder) else Path(folder)
     try:
         if not path.is_file():
             raise InputError(f"There is no file {str(path)!r}. Give the folder that the model was saved in.")

@@ -57,41 +57,46 @@ def as_distances(planes: Floats) -> Floats:
     return planes / np.where(norms > 0, norms, 1)
 
 
-def deciding_planes(planes: Floats, X: Floats, second: NDArray[np.bool_]) -> tuple[Floats, str | None]:
+def deciding_planes(
+    planes: Floats, X: Floats, second: NDArray[np.bool_], weights: Floats | None = None
+) -> tuple[Floats, str | None]:
     """The planes of one pair as the rule uses them, and what is amiss with them, if anything.
 
     A plane with w = 0 is at no distance from anything. Beside a proper plane it becomes a constant distance: the one
     that best divides the training rows into near and far. Where no plane decides, the larger class wins.
+    Rows count by their `weights`, if they have any.
     """
+    weights = np.ones(len(X)) if weights is None else weights
+    larger = _for_the_larger_class(planes, bool(weights[second].sum() > weights[~second].sum()))
     values = values_at(X, planes)
     flat = np.ptp(values, axis=0) <= _NEGLIGIBLE * np.maximum(np.abs(values).max(axis=0), 1e-3 * (len(planes) == 1))
     if flat.all():
-        return _for_the_larger_class(planes, second), "w = 0 in every plane, so the larger class is always predicted"
+        return larger, "w = 0 in every plane, so the larger class is always predicted"
     planes = as_distances(planes)
     values = values_at(X, planes)
     if flat.any():
         proper = int(flat.argmin())
         planes[flat] = 0
-        planes[flat, -1] = _best_radius(np.abs(values[:, proper]), second == proper)
+        planes[flat, -1] = _best_radius(np.abs(values[:, proper]), np.where(second == proper, weights, -weights))
         return planes, "one plane has w = 0, so rows are classified by their distance from the other alone"
     if np.abs(margin(values)).max() <= _NEGLIGIBLE * np.abs(values).max():
-        return _for_the_larger_class(planes, second), "the planes coincide, so the larger class is always predicted"
+        return larger, "the planes coincide, so the larger class is always predicted"
     chosen = margin(values) > 0
     if chosen[second].mean() <= chosen[~second].mean():
         return planes, "the planes do no better than chance on the training rows"
     return planes, None
 
 
-def _for_the_larger_class(planes: Floats, second: NDArray[np.bool_]) -> Floats:
+def _for_the_larger_class(planes: Floats, wins: bool) -> Floats:
+    """`wins` says that it is the second."""
     constant = np.zeros_like(planes)
-    wins = second.mean() > 0.5
     constant[:, -1] = [1 if wins else -1] if len(planes) == 1 else [wins, not wins]
     return constant
 
 
-def _best_radius(distances: Floats, own: NDArray[np.bool_]) -> float:
-    """The distance within which calling rows the plane's own makes the fewest mistakes."""
+def _best_radius(distances: Floats, gains: Floats) -> float:
+    """The distance within which calling rows the plane's own gains most. The other class's rows lose."""
     levels, place = np.unique(np.round(distances / distances.max(), 9), return_inverse=True)
-    gain = np.cumsum(np.bincount(place, np.where(own, 1, -1)))
+    gain = np.cumsum(np.bincount(place, gains))
     radii = (levels + np.r_[levels[1:], 3.0]) / 2
     return float(radii[gain.argmax()] * distances.max())

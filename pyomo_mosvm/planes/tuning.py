@@ -8,6 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 from sklearn.model_selection import StratifiedKFold
 
+from pyomo_mosvm.budget import Budget
 from pyomo_mosvm.data.dataset import Floats, Indices
 from pyomo_mosvm.errors import MosvmWarning
 from pyomo_mosvm.planes import DGEPSVM, FETSVM, GEPSVM, LSTSVM, PSVM, TWSVM, ReGEC
@@ -94,7 +95,20 @@ def stratified_folds(y: Floats, count: int, seed: int) -> list[tuple[Indices, In
     return list(StratifiedKFold(count, shuffle=True, random_state=seed).split(y, y))
 
 
-def tune(method: Method, X: Floats, y: Floats, *, kernel: KernelName, standardise: bool, seed: int) -> Tuned:
+class OutOfTime(Exception):
+    """The budget was spent before the tuning was finished."""
+
+
+def tune(
+    method: Method,
+    X: Floats,
+    y: Floats,
+    *,
+    kernel: KernelName,
+    standardise: bool,
+    seed: int,
+    budget: Budget | None = None,
+) -> Tuned:
     """Fit the candidate that is right most often in cross-validation. Labels are ±1.
 
     A kernel's γ is chosen first, with the method's defaults, and the method's own parameters after it.
@@ -102,6 +116,8 @@ def tune(method: Method, X: Floats, y: Floats, *, kernel: KernelName, standardis
     splits = list(_splits(y, seed))
 
     def fitted(rows: Indices, width: float, choice: int | None) -> Tuned:
+        if budget is not None and budget.spent:
+            raise OutOfTime
         scaling = scaling_of(X[rows], standardise)
         scaled = scaling(X[rows])
         parameters = {} if choice is None else method.grid(int((y[rows] < 0).sum()), int((y[rows] > 0).sum()))[choice]

@@ -38,7 +38,7 @@ def repeating_command(front: Front) -> str:
         options += [("l1", _joined(penalties) if any(penalties) else None), ("metric", selection.metric)]
         options += [("folds", selection.folds), ("seed", selection.seed)]
 
-    words = ["mosvm", "select" if selection else "front" if settings.C is None else "fit", data.source or "DATA"]
+    words = ["mosvm", "select" if selection else "fit" if front.is_fit else "front", data.source or "DATA"]
     for name, value in options:
         if value is not None:
             words += [flag(name)] if value is True and name != "positive" else [flag(name), str(value)]

@@ -13,7 +13,7 @@ from pyomo_mosvm.report.command import repeating_command
 from pyomo_mosvm.report.selection import METRIC_NAMES, scores_shown
 from pyomo_mosvm.report.terminal import VERDICTS
 from pyomo_mosvm.results.front import Front
-from pyomo_mosvm.results.point import Point
+from pyomo_mosvm.results.point import Formula
 from pyomo_mosvm.results.selection import Selection
 
 _MOST_POINTS = 60
@@ -62,7 +62,7 @@ def _draw_scores(ax: Axes, selection: Selection) -> None:
     label_axes(ax, f"Means of {selection.folds} folds", "Number of features, at most", "Held-out score", "lower right")
 
 
-def _terms(point: Point) -> list[tuple[str, str, str | None]]:
-    """Sign, size and column of each term of the score, in full: a rounded formula can classify differently."""
-    terms = [(point.intercept, None), *((weight, name) for name, weight in point.weights.items())]
+def _terms(formula: Formula) -> list[tuple[str, str, str | None]]:
+    """Sign, size and column of each term, in full: a rounded formula can classify differently."""
+    terms = [(formula.intercept, None), *((weight, name) for name, weight in formula.weights.items())]
     return [("−" if value < 0 else "+", f"{abs(value):.12g}", name) for value, name in terms]

@@ -65,7 +65,7 @@ def print_front(front: Front) -> None:
         )
     print_table(table)
 
-    if front.settings.C is not None:
+    if front.is_fit:
         _print_fit(front)
     elif front.is_discrete:
         _print_idle_sizes(front)
@@ -74,7 +74,7 @@ def print_front(front: Front) -> None:
         print(f"Complexity: {front.complexity_name}. Limits: {len(front.bounds)}, of which {unproven} are not proven.")
     if front.gap is not None:
         print(f"Between these points, the least error lies at most {front.gap:.3g} below the line through them.")
-    verdict = VERDICTS[front.status].replace("every limit", "every limit" if front.settings.C is None else "it")
+    verdict = VERDICTS[front.status].replace("every limit", "it" if front.is_fit else "every limit")
     print(f"Status: {front.status} ({verdict}). Engine {front.engine}, {front.seconds:.2f} s.")
 
 

@@ -19,9 +19,7 @@ def plot_fronts(fronts: Iterable[Front], against: str = "l1", ax: Axes | None = 
     fronts = list(fronts)
     if against not in _AXES:
         raise unknown("norm", against, _AXES)
-    problems = {
-        (f.data.digest, f.data.class_weights, f.settings.error, f.settings.l1, f.settings.scale) for f in fronts
-    }
+    problems = {(f.data.digest, f.data.class_weights, f.error_name, f.settings.l1, f.settings.scale) for f in fronts}
     if len(problems) != 1:
         raise InputError("Give one or more fronts with the same data, class weights, error, penalty and scale.")
     across, joined = _AXES[against]

@@ -12,10 +12,12 @@ from pyomo_mosvm.data.dataset import Label
 from pyomo_mosvm.data.encoding import Column
 from pyomo_mosvm.errors import InputError
 from pyomo_mosvm.files import replacing, writable_folder
-from pyomo_mosvm.results.point import Bound, Point, Record
+from pyomo_mosvm.results.folder import PLANE_FILES, holds_planes, set_aside
+from pyomo_mosvm.results.point import BasePoint, Bound, Point, Record
 from pyomo_mosvm.results.selection import Selection
 from pyomo_mosvm.results.spreadsheet import csv_bytes
 from pyomo_mosvm.results.status import Status
+from pyomo_mosvm.results.twin_point import TwinPoint
 from pyomo_mosvm.settings import Settings
 
 if TYPE_CHECKING:
@@ -87,14 +89,26 @@ class Front(Record):
         return all(isinstance(bound.limit, int) for bound in self.bounds)
 
     @property
+    def is_fit(self) -> bool:
+        """Whether it holds just the point of a single-objective fit."""
+        return self.points[0].objective is not None
+
+    @property
+    def is_weighted(self) -> bool:
+        return self.data.weighted or self.data.class_weights != (1, 1)
+
+    @property
     def error_name(self) -> str:
-        weighted = self.data.weighted or self.data.class_weights != (1, 1)
-        name = "weighted " * weighted + {"hinge": "hinge error", "count": "misclassified rows"}[self.settings.error]
+        name = (
+            "weighted " * self.is_weighted
+            + {"hinge": "hinge error", "count": "misclassified rows"}[self.settings.error]
+        )
         return name.capitalize() + " + ℓ₁ penalty" * bool(self.settings.l1)
 
-    def norm(self, point: Point) -> float:
+    def norm(self, point: BasePoint) -> float:
         """‖w‖₁ of the point's scaled weights."""
-        return sum(abs(weight) * self.data.scales[name] for name, weight in point.weights.items())
+        planes = point.coefficients.values()
+        return sum(abs(weight) * self.data.scales[name] for weights, _ in planes for name, weight in weights.items())
 
     def best(self, max_features: int | None = None) -> Point:
         """The point of least error among those with at most `max_features` features."""
@@ -110,15 +124,26 @@ class Front(Record):
         return self.best(self.selection.k if self.selection else None)
 
     def to_frame(self) -> "pd.DataFrame":
-        """One row for each point, with a column `w[NAME]` for each column that any point uses."""
+        """One row for each point, with a column `w[NAME]` for each column that any point uses.
+
+        Two planes have `intercept0` and `w0[NAME]` for the first class, and `intercept1` and `w1[NAME]`.
+        """
         import pandas as pd
 
         fields = ("complexity", "error", "lower_bound", "hinge", "misclassified")
-        used = [name for name in self.data.scales if any(name in point.weights for point in self.points)]
+        anywhere = {name for point in self.points for name in point.columns}
+        used = [name for name in self.data.scales if name in anywhere]
+
+        def numbers(point: BasePoint) -> dict[str, float]:
+            row: dict[str, float] = {}
+            for side, (weights, intercept) in point.coefficients.items():
+                row |= {f"intercept{side}": intercept} | {f"w{side}[{name}]": weights.get(name, 0.0) for name in used}
+            return row
+
         return pd.DataFrame(
             {name: getattr(point, name) for name in fields}
-            | {"status": str(point.status), "support": "; ".join(point.support), "intercept": point.intercept}
-            | {f"w[{name}]": point.weights.get(name, 0.0) for name in used}
+            | {"status": str(point.status), "support": "; ".join(point.support)}
+            | numbers(point)
             for point in self.points
         )
 
@@ -150,7 +175,7 @@ class Front(Record):
         return ax
 
     def save(self, folder: str | os.PathLike[str]) -> None:
-        """Write front.json, front.csv and front.png into the folder."""
+        """Write front.json, front.csv and front.png into the folder. A plane classifier in it is set aside."""
         from pyomo_mosvm.plots.canvas import png
 
         path, table = writable_folder(folder), self.to_frame()
@@ -160,10 +185,28 @@ class Front(Record):
             file.write(csv_bytes([table.columns, *table.itertuples(index=False)]))
         with replacing(path / "front.png") as file:
             file.write(png(self.plot))
+        set_aside(path, PLANE_FILES)
+
+
+class TwinFront(Front):
+    """A front whose points have a plane for each class."""
+
+    points: list[TwinPoint] = Field(min_length=1)  # type: ignore[assignment]
+
+    @property
+    def error_name(self) -> str:
+        name = "weighted " * self.is_weighted + "twin objective"
+        return f"{name.capitalize()} (C = {self.settings.C or 1:.12g}, ε = {self.settings.l1:.12g})"
+
+
+def front_class(model: object) -> type[Front]:
+    return TwinFront if model == "twin" else Front
 
 
 def load_front(run: str | os.PathLike[str]) -> Front:
     """Read a front from the folder that it was saved in, or from its front.json."""
+    if os.path.isdir(run) and not os.path.exists(Path(run) / "front.json") and holds_planes(Path(run)):
+        raise InputError(f"{run} holds a plane classifier, which has no front. Give a folder that `mosvm front` wrote.")
     path = Path(run) / "front.json" if os.path.isdir(run) else Path(run)
     try:
         if path.stat().st_size > _MAX_BYTES:
@@ -177,7 +220,7 @@ def load_front(run: str | os.PathLike[str]) -> Front:
     if isinstance(version, int) and version > FORMAT:
         raise InputError(f"{path} has format {version}, and this version reads up to {FORMAT}. Upgrade pyomo-mosvm.")
     try:
-        return Front.model_validate(content)
+        return front_class(content.get("model") if isinstance(content, dict) else None).model_validate(content)
     except ValidationError as error:
         first = error.errors()[0]
         where = ".".join(map(str, first["loc"])) or "its top level"

@@ -1,7 +1,7 @@
 """One classifier of a front, and what is known at one limit."""
 
 import warnings
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -38,15 +38,22 @@ class Bound(Record):
     """Whether a classifier was seen that beats `lower_within_bound`."""
 
 
-class Point(Record):
-    """A linear classifier in the data's own units: a row is the positive class where weights·x + intercept > 0."""
+class Formula(NamedTuple):
+    """name = weights·x + intercept; or, with a length, |weights·x + intercept| / length."""
+
+    name: str
+    weights: dict[str, float]
+    intercept: float
+    length: float | None = None
+
+
+class BasePoint(Record):
+    """A classifier with its error and what is proven of it. A row is the positive class where its score is above 0."""
 
     error: float
     hinge: float
     complexity: int | float
     support: list[str]
-    weights: dict[str, float]
-    intercept: float
     misclassified: int
     lower_bound: float
     status: Status
@@ -62,8 +69,27 @@ class Point(Record):
     _classes: tuple[Label, Label] = PrivateAttr((-1, 1))
     _encoding: tuple[Column, ...] = PrivateAttr(())
 
+    @property
+    def coefficients(self) -> dict[str, tuple[dict[str, float], float]]:
+        """The weights and intercept of each plane, by the suffix of its columns in a table."""
+        raise NotImplementedError
+
+    @property
+    def formulas(self) -> list[Formula]:
+        """What a reader needs to classify a row."""
+        raise NotImplementedError
+
+    def scores_at(self, values: Floats) -> Floats:
+        """The scores of rows that are given by their values in `columns`."""
+        raise NotImplementedError
+
+    @property
+    def columns(self) -> list[str]:
+        """The encoded columns that it uses."""
+        return list(dict.fromkeys(name for weights, _ in self.coefficients.values() for name in weights))
+
     def decision_function(self, X: Any) -> Floats:
-        """weights·x + intercept for each row.
+        """The score of each row.
 
         A DataFrame is matched by column name and needs only this point's columns. An array needs every column of the
         original input, in order. Missing values and unseen categories are replaced, with a warning, by the median or
@@ -77,19 +103,57 @@ class Point(Record):
     @property
     def inputs(self) -> list[str]:
         """The columns of the input that it needs."""
-        return [column.name for column in self._encoding if not self.weights.keys().isdisjoint(column.encoded)]
+        used = set(self.columns)
+        return [column.name for column in self._encoding if not used.isdisjoint(column.encoded)]
 
     def scores_of(self, table: Table) -> tuple[Floats, NewRows]:
-        rows = encode_rows(table, self._encoding, self._features, list(self.weights))
-        scores = np.full(len(rows.X), self.intercept)
-        for values, weight in zip(rows.X.T, self.weights.values(), strict=True):  # the same sums on every machine
-            scores += weight * values
-        return scores, rows
+        rows = encode_rows(table, self._encoding, self._features, self.columns)
+        return self.scores_at(rows.X), rows
 
     def predict(self, X: Any) -> NDArray[Any]:
         """The class of each row."""
         alike = type(self._classes[0]) is type(self._classes[1])
         return np.array(self._classes, dtype=None if alike else object)[(self.decision_function(X) > 0).astype(int)]
+
+    def _value(self, formula: Formula, values: Floats) -> Floats:
+        by_name = dict(zip(self.columns, values.T, strict=True))
+        total = np.full(len(values), formula.intercept)
+        for name, weight in formula.weights.items():  # the same sums on every machine
+            total += weight * by_name[name]
+        return total
+
+    def _drawn(self, X: Any, y: Any, dimensions: int) -> tuple[list[str], Floats, NDArray[np.bool_]]:
+        """The columns to draw, their values, and which rows are of the positive class."""
+        used, columns = self.columns, [name for column in self._encoding for name in column.encoded]
+        if not len(used) <= dimensions <= len(columns):
+            raise InputError(
+                f"A classifier that uses {len(used)} of {len(columns)} columns cannot be drawn in {dimensions} "
+                f"dimensions. Take a point with fewer features, such as best(max_features={dimensions})."
+            )
+        names = sorted(list(dict.fromkeys([*used, *columns]))[:dimensions], key=columns.index)
+        values = encode_rows(table_from(X), self._encoding, self._features, names).X
+        labels = np.asarray(y, dtype=object).ravel()
+        if len(labels) != len(values):
+            raise InputError(f"y has {len(labels)} labels, but X has {len(values)} rows. Give one label a row.")
+        return names, values, labels == self._classes[1]
+
+
+class Point(BasePoint):
+    """A linear classifier in the data's own units: a row is the positive class where weights·x + intercept > 0."""
+
+    weights: dict[str, float]
+    intercept: float
+
+    @property
+    def coefficients(self) -> dict[str, tuple[dict[str, float], float]]:
+        return {"": (self.weights, self.intercept)}
+
+    @property
+    def formulas(self) -> list[Formula]:
+        return [Formula("score", self.weights, self.intercept)]
+
+    def scores_at(self, values: Floats) -> Floats:
+        return self._value(self.formulas[0], values)
 
     def plot(self, X: Any, y: Any, ax: "Axes | None" = None) -> "Axes":
         """Draw rows and their labels with the separating and bounding planes, for at most three columns in use.
@@ -99,21 +163,9 @@ class Point(Record):
         from pyomo_mosvm.plots.canvas import new_axes
         from pyomo_mosvm.plots.planes import draw_planes
 
-        columns = [name for column in self._encoding for name in column.encoded]
-        dimensions = max(2, len(self.weights)) if ax is None else 3 if ax.name == "3d" else 2
-        if len(self.weights) > min(dimensions, 3) or len(columns) < dimensions:
-            raise InputError(
-                f"A classifier that uses {len(self.weights)} of {len(columns)} columns cannot be drawn in "
-                f"{min(dimensions, 3)} dimensions. Take a point with fewer features, such as best(max_features=3)."
-            )
-        names = sorted(list(dict.fromkeys([*self.weights, *columns]))[:dimensions], key=columns.index)
-        values = encode_rows(table_from(X), self._encoding, self._features, names).X
-        labels = np.asarray(y, dtype=object).ravel()
-        if len(labels) != len(values):
-            raise InputError(f"y has {len(labels)} labels, but X has {len(values)} rows. Give one label a row.")
+        dimensions = min(max(2, len(self.weights)), 3) if ax is None else 3 if ax.name == "3d" else 2
+        names, values, positive = self._drawn(X, y, dimensions)
         ax = ax or new_axes("3d" if dimensions == 3 else None)
         weights = np.array([self.weights.get(name, 0.0) for name in names])
-        draw_planes(
-            ax, values, labels == self._classes[1], weights, self.intercept, names, list(map(str, self._classes))
-        )
+        draw_planes(ax, values, positive, weights, self.intercept, names, list(map(str, self._classes)))
         return ax

@@ -41,9 +41,8 @@ def test_columns_are_matched_by_name_and_only_the_support_is_needed():
     model = tuned_model(DATA, "gepsvm")
     assert np.array_equal(model.decision_function(FRAME[["d", "a", "c"]]), model.decision_function(DATA.X))
     for new, message in [
-        (FRAME[["a"]], "no column 'c'"),
-        (DATA.X[:, :3], "3 columns"),
-        (FRAME.shift(), "'a' is empty"),
+        (FRAME[["a"]], "lack the column 'c'"),
+        (DATA.X[:, :3], "3 unnamed columns"),
     ]:
         with pytest.raises(InputError, match=message):
             model.predict(new)

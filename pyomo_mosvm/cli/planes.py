@@ -1,0 +1,89 @@
+"""`mosvm planes`."""
+
+import time
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+
+from pyomo_mosvm.budget import Budget
+from pyomo_mosvm.cli import options as o
+from pyomo_mosvm.errors import InputError, SolveError
+
+Method = Annotated[
+    str,
+    o.option(
+        "Classifier", "--method", "NAME", "gepsvm, dgepsvm, twsvm, lstsvm, fetsvm, regec, psvm, or all (default)."
+    ),
+]
+Kernel = Annotated[str, o.option("Classifier", "--kernel", "NAME", "linear (default), rbf or poly.")]
+Seed = Annotated[int, o.option("Classifier", "--seed", "N", "Shuffles the rows into folds. Default: 0.")]
+Scale = Annotated[str | None, o.option("Classifier", "--scale", "NAME", "Of the columns: standard (default) or none.")]
+TimeLimit = Annotated[
+    float | None, o.option("Classifier", "--time-limit", "SECONDS", "Stop then, with the methods that are finished.")
+]
+Out = Annotated[
+    Path | None, o.option("Output", "--out", "RUN", "Save the best model as planes.json; for 2D data, planes.png too.")
+]
+
+_FOR_FRONTS = {"include": "--include", "group": "--group", "sample_weight": "--sample-weight"}
+_FOLDS_SHARE = 0.88
+"""Of the time, if a model is to be saved: fitting it takes about as long as one more fold."""
+
+
+@o.with_data_options
+def planes(
+    method: Method = "all",
+    kernel: Kernel = "linear",
+    scale: Scale = None,
+    seed: Seed = 0,
+    time_limit: TimeLimit = None,
+    out: Out = None,
+    json: o.Json = False,
+    **reading: Any,
+) -> None:
+    """Fit and cross-validate nonparallel-plane classifiers, which give each class a plane of its own."""
+    start = time.monotonic()
+    for name, flag in _FOR_FRONTS.items():
+        if reading[name]:
+            raise InputError(f"{flag} does not apply to these classifiers. Leave it out, or use front --model twin.")
+    from pyomo_mosvm.data.loading import load_dataset
+    from pyomo_mosvm.data.problem import make_problem
+    from pyomo_mosvm.files import writable_folder
+    from pyomo_mosvm.planes.comparison import check_choices, compare_methods, tuned_model
+    from pyomo_mosvm.report.live import LiveProgress
+    from pyomo_mosvm.report.planes import print_comparison
+    from pyomo_mosvm.report.terminal import describe_data
+    from pyomo_mosvm.settings import make_settings
+
+    source, label, positive, _ = map(reading.pop, ("data", "label", "positive", "sample_weight"))
+    settings = make_settings(**o.parsed(reading), scale=scale, time_limit=time_limit)
+    budget, methods = Budget(settings.time_limit, since=start), o.names([method])
+    choices: dict[str, Any] = {"kernel": kernel.lower(), "scale": settings.scale, "seed": seed}
+    check_choices(methods, **choices)
+    data = load_dataset(source, None, settings, label=label, positive=positive)
+    if out is not None:
+        writable_folder(out)
+    live = LiveProgress()
+    with budget.catching_interrupts():
+        for message in (describe_data(make_problem(data, settings)), *data.notices):
+            live.say(message)
+        try:
+            share = budget if out is None else budget.share(_FOLDS_SHARE)
+            comparison = compare_methods(data, methods, **choices, budget=share, progress=live)
+        finally:
+            live.clear()
+        for message in comparison.warnings:
+            live.say(message)
+        if json:
+            print(comparison.to_json(), flush=True)
+        else:
+            print_comparison(comparison)
+        if out is not None and comparison.methods:
+            model = tuned_model(data, comparison.best.method, **choices)
+            for message in (*model.warnings, *model.save(out, data)):
+                live.say(message)
+    if budget.interrupted:
+        raise typer.Exit(130)
+    if out is not None and not comparison.methods:
+        raise SolveError(f"No model was saved in {out}, as no method was finished. Raise --time-limit.")

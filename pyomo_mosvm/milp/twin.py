@@ -1,0 +1,94 @@
+"""The twin model's front: the ℓ₀ run, with two planes to refit."""
+
+from collections.abc import Iterable
+
+import numpy as np
+
+from pyomo_mosvm.budget import Budget
+from pyomo_mosvm.formulations.twin import twin_model
+from pyomo_mosvm.job import Job
+from pyomo_mosvm.milp.instance import NOISE
+from pyomo_mosvm.milp.judge import WIDEST
+from pyomo_mosvm.milp.l0 import SelectionRun
+from pyomo_mosvm.milp.twin_instance import TwinData
+from pyomo_mosvm.milp.twin_lp import TwinLP, TwinOptimum
+from pyomo_mosvm.milp.twin_points import conclude_twin, twin_fit
+from pyomo_mosvm.milp.weight_bounds import WeightBounds
+from pyomo_mosvm.pareto.solver import Solver
+from pyomo_mosvm.results.conclusion import Conclusion
+from pyomo_mosvm.tolerance import beats
+
+_TRIED = 8
+
+
+def solve(job: Job) -> Conclusion:
+    run = _Run(job)
+    return conclude_twin(run.twin, run.findings_at_the_end())
+
+
+class _Run(SelectionRun):
+    formulation = twin_model
+    remedy = "Raise --l1."
+    data: TwinData
+
+    def __init__(self, job: Job) -> None:
+        super().__init__(job)
+        C = job.settings.C or 1.0
+        self.twin, self.data = TwinLP(job.lp, C), TwinData(self.problem, C)
+
+    def start(self) -> None:
+        """The LPs over all features and over the forced ones, and stepwise supports between."""
+        problem = self.problem
+        self.report("finding starting solutions")
+        forced = self._kept(problem.forced, self.budget)
+        everything = self._kept(range(len(problem.features)), self.budget)
+        self.findings.lower = dict.fromkeys(problem.sizes, everything.lower)
+        self.findings.lower[len(problem.forced)] = max(forced.lower, everything.lower)
+        self._forward(forced, everything.error)
+        self._backward(everything)
+
+    def bounds(self, error: float) -> WeightBounds:
+        self.report("deriving bounds on the weights")
+        helper = Solver(self.settings.solver, budget=self.budget)
+        return self.data.weight_bounds(helper, self.twin.flat_errors, error)
+
+    def refit(self, budget: Budget) -> None:
+        """Refit without M on the features that the solver chose, and on those whose weights slipped through."""
+        chosen = self.problem.forced | {feature for feature, z in self.instance.z.items() if z.value > 0.5}
+        slipped = {int(self.problem.owners[j]) for (_, j), w in self.instance.w.items() if abs(w.value or 0) > NOISE}
+        for support in dict.fromkeys([chosen, chosen | slipped]):
+            self._kept(support, budget)
+
+    def _sweep(self, sizes: list[int]) -> None:
+        by_lps, costs = dict(self.findings.lower), self.twin.costs
+        super()._sweep(sizes)
+        if costs.max() > WIDEST * costs[costs > 0].min():
+            self.findings.lower, self.findings.lower_within_bound, self.findings.big_m = by_lps, {}, None
+            self.findings.warnings = [
+                "The solver's bounds are not used, because -C and the rows' weights make the costs differ too widely."
+            ]
+
+    def _forward(self, current: TwinOptimum, floor: float) -> None:
+        """Add one feature at a time, the best of those that the multipliers point to, until the error is `floor`."""
+        chosen = set(self.problem.forced)
+        while len(chosen) < self.problem.largest and beats(floor, current.error) and not self.budget.spent:
+            candidates = [int(f) for f in np.argsort(-current.promise, kind="stable") if f not in chosen][:_TRIED]
+            trials = {f: self.twin.solve(chosen | {f}, self.budget) for f in candidates}
+            feature, current = min(trials.items(), key=lambda trial: trial[1].error)
+            chosen.add(feature)
+            self.findings.fits.append(twin_fit(self.twin, current.planes))
+
+    def _backward(self, current: TwinOptimum) -> None:
+        """Drop one feature at a time, the one with the least standardised weights."""
+        problem = self.problem
+        while not self.budget.spent:
+            sizes = np.abs(current.planes[:, :-1]).sum(axis=0) * problem.deviations
+            if not (free := problem.support_of(sizes) - problem.forced):
+                return
+            weakest = min(sorted(free), key=np.bincount(problem.owners, sizes).__getitem__)
+            current = self._kept(problem.forced | (free - {weakest}), self.budget)
+
+    def _kept(self, features: Iterable[int], budget: Budget) -> TwinOptimum:
+        optimum = self.twin.solve(features, budget)
+        self.findings.fits.append(twin_fit(self.twin, optimum.planes))
+        return optimum
