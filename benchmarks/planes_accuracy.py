@@ -17,7 +17,7 @@ import numpy as np
 import pandas as pd
 from sklearn.model_selection import GridSearchCV, cross_val_predict
 from sklearn.pipeline import make_pipeline
-from sklearn.preprocessing import StandardScaler, scale
+from sklearn.preprocessing import StandardScaler, minmax_scale, scale
 from sklearn.svm import SVC
 
 from pyomo_mosvm import MosvmWarning
@@ -133,7 +133,28 @@ def published(folder: Path) -> None:
     table(["Data", "Method", "Published", "Standardised", "As given"], rows)
 
 
-PARTS = {part.__name__: part for part in (accuracy, singular, crossing, published)}
+def protocol(folder: Path) -> None:
+    """With LIBTwinSVM's scaling to [0, 1] and its ε, by our rule and by its own, which does not divide by ‖w‖."""
+    rows = []
+    for name, method in product(("bupa", "ionosphere"), (TWSVM, LSTSVM)):
+        data = load_dataset(folder / f"{name}.csv")
+        best = 100 * np.array([best_by_rule(method, minmax_scale(data.X), data.y, seed) for seed in range(5)])
+        rows.append([name, method.__name__, *(f"{s.mean():.1f} ({s.min():.1f} to {s.max():.1f})" for s in best.T)])
+    table(["Data", "Method", "Divided by ‖w‖", "Not divided"], rows)
+
+
+def best_by_rule(method: Any, X: Floats, y: Floats, seed: int) -> list[float]:
+    """The best accuracy over pairs of C. The two planes are independent, so one fit for each C gives every pair."""
+    costs = POWERS[2:-2]
+    distances = np.zeros((2, len(costs), len(y), 2))
+    for (train, test), (place, C) in product(stratified_folds(y, FOLDS, seed), enumerate(costs)):
+        fitted = method(C=C, epsilon=2.0**-7).fit(X[train], y[train])
+        values = np.abs(X[test] @ fitted.coef_.T + fitted.intercept_)
+        distances[:, place, test] = values / np.maximum(np.linalg.norm(fitted.coef_, axis=1), 1e-300), values
+    return [float(((d[:, None, :, 0] > d[None, :, :, 1]) == (y > 0)).mean(axis=2).max()) for d in distances]
+
+
+PARTS = {part.__name__: part for part in (accuracy, singular, crossing, published, protocol)}
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)

@@ -30,6 +30,7 @@ def solve_and_show(
     from pyomo_mosvm.report.live import LiveProgress
     from pyomo_mosvm.report.selection import print_selection
     from pyomo_mosvm.report.terminal import describe_data, print_front
+    from pyomo_mosvm.results.folder import PLANE_FILES, set_aside
 
     settings = settings_from(**o.parsed(options))
     check_task(settings, task)
@@ -57,6 +58,8 @@ def solve_and_show(
                 print_front(result)
         finally:
             if out is not None:
+                if moved := set_aside(out, PLANE_FILES):
+                    live.say(moved)
                 result.save(out)
                 live.say(
                     f"Saved front.json, front.csv and front.png{', with a certificate,' * settings.certify} in {out}."

@@ -1,6 +1,8 @@
 """The twin model's front: the ℓ₀ run, with two planes to refit."""
 
+import math
 from collections.abc import Iterable
+from itertools import combinations
 
 import numpy as np
 
@@ -19,6 +21,7 @@ from pyomo_mosvm.results.conclusion import Conclusion
 from pyomo_mosvm.tolerance import beats
 
 _TRIED = 8
+_MOST_ENUMERATED = 500
 
 
 def solve(job: Job) -> Conclusion:
@@ -46,6 +49,8 @@ class _Run(SelectionRun):
         self.findings.lower[len(problem.forced)] = max(forced.lower, everything.lower)
         self._forward(forced, everything.error)
         self._backward(everything)
+        for added in (1, 2):
+            self._enumerate(added)
 
     def bounds(self, error: float) -> WeightBounds:
         self.report("deriving bounds on the weights")
@@ -87,6 +92,26 @@ class _Run(SelectionRun):
                 return
             weakest = min(sorted(free), key=np.bincount(problem.owners, sizes).__getitem__)
             current = self._kept(problem.forced | (free - {weakest}), self.budget)
+
+    def _enumerate(self, added: int) -> None:
+        """Try every way to add so many features to the forced ones, if there are few. The MILP is weakest there."""
+        problem, lower = self.problem, self.findings.lower
+        free, size = sorted(set(range(len(problem.features))) - problem.forced), len(problem.forced) + added
+        if size > problem.largest or math.comb(len(free), added) > _MOST_ENUMERATED:
+            return
+        least, best = math.inf, self.best(size).error
+        if not beats(lower[size], best):
+            return
+        self.report(f"trying every support at k = {size}")
+        for features in combinations(free, added):
+            if self.budget.spent:
+                return
+            optimum = self.twin.solve(problem.forced | set(features), self.budget)
+            least = min(least, optimum.lower)
+            if optimum.error < best:
+                best = optimum.error
+                self.findings.fits.append(twin_fit(self.twin, optimum.planes))
+        lower[size] = max(lower[size], least)
 
     def _kept(self, features: Iterable[int], budget: Budget) -> TwinOptimum:
         optimum = self.twin.solve(features, budget)

@@ -70,14 +70,27 @@ def awkward(kind, seed):
     return X, y
 
 
-def test_the_check_value():
+@pytest.fixture
+def only_milp(monkeypatch):
+    """No stepwise starts and no enumeration: between the ends of the front, the solver has to find and prove all."""
+    for name in ("_forward", "_backward", "_enumerate"):
+        monkeypatch.setattr(f"pyomo_mosvm.milp.twin._Run.{name}", lambda *_: None)
+
+
+@pytest.fixture(params=["milp", "usual"])
+def either_route(request):
+    if request.param == "milp":
+        request.getfixturevalue("only_milp")
+
+
+def test_the_check_value(either_route):
     X, y = load_breast_cancer(return_X_y=True)
     front = compute_front(scale(X)[::4, :10], y[::4], model="twin", scale="none", max_features=2)
     assert (front.best().error, front.best().support, front.status) == (close(48.672803), ["x1", "x4"], "optimal")
 
 
 @pytest.mark.parametrize(("seed", "kind"), list(enumerate([*KINDS, "zero column", "one row"])))
-def test_the_front_equals_enumeration(seed, kind):
+def test_the_front_equals_enumeration(seed, kind, either_route):
     X, y = awkward(kind, seed)
     X = X * np.geomspace(0.1, 30, X.shape[1]) + 5
     rng = np.random.default_rng(seed)
@@ -89,15 +102,7 @@ def test_the_front_equals_enumeration(seed, kind):
     assert_as_stated(front, X, y, **options)
 
 
-def test_the_solver_finds_what_no_start_does(monkeypatch):
-    for name in ("_forward", "_backward"):
-        monkeypatch.setattr(f"pyomo_mosvm.milp.twin._Run.{name}", lambda *_: None)
-    X, y = awkward("plain", 3)
-    front = compute_front(X, y, model="twin")
-    assert (uppers(front), front.status) == (close(enumerated(X, y)), "optimal")
-
-
-def test_weights_count_as_repeated_rows():
+def test_weights_count_as_repeated_rows(either_route):
     X, y = awkward("plain", 1)
     weights = np.random.default_rng(0).integers(0, 4, len(y))
     front = compute_front(X, y, model="twin", scale="none", sample_weight=weights, class_weight={"1": 3})
@@ -107,7 +112,7 @@ def test_weights_count_as_repeated_rows():
     assert set(front.points[0].predict(X)) == {np.sign(cost @ y)}
 
 
-def test_forced_features_and_groups():
+def test_forced_features_and_groups(either_route):
     X, y = awkward("plain", 2)
     front = compute_front(X, y, model="twin", include="x1", groups={"pair": ["x2", "x3"]})
     errors = [least(scale(X)[:, s], y, 1, 1, 1) for s in ([0], [0, 3], [0, 1, 2], [0, 1, 2, 3])]
@@ -116,7 +121,7 @@ def test_forced_features_and_groups():
 
 
 @pytest.mark.parametrize("options", [{"l1": 1e-9}, {"C": 1e8}, {"C": 1e-8}, {"l1": 1e15}])
-def test_extreme_parameters_claim_nothing_false(options):
+def test_extreme_parameters_claim_nothing_false(options, only_milp):
     X, y = awkward("duplicate column", 4)
     front = compute_front(X, y, model="twin", **options)
     for bound, truth in zip(front.bounds, enumerated(X, y, **options), strict=True):
@@ -125,12 +130,12 @@ def test_extreme_parameters_claim_nothing_false(options):
     assert_as_stated(front, X, y, **options)
 
 
-def test_weights_without_a_usable_bound_are_not_called_optimal():
+def test_weights_without_a_usable_bound_are_not_called_optimal(only_milp):
     front = compute_front(*awkward("duplicate column", 4), model="twin", l1=1e-6)
     assert (front.bounds[1].status, front.big_m) == ("optimal_within_bound", 1000)
 
 
-@pytest.mark.parametrize("stop", ["finding starting", "deriving", "solving k ≤ 1"])
+@pytest.mark.parametrize("stop", ["finding starting", "trying every", "deriving", "solving"])
 def test_an_interrupt_leaves_true_bounds(stop):
     X, y = awkward("plain", 5)
     settings, budget = settings_from(model="twin"), Budget()
