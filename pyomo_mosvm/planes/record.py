@@ -1,7 +1,6 @@
 """A fitted two-class classifier with its scaling, as plain JSON that predicts exactly what the classifier does."""
 
 import os
-import warnings
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal, Self
 
@@ -12,14 +11,14 @@ from pydantic import Field, PositiveFloat, ValidationError, model_validator
 from pyomo_mosvm.data.dataset import Dataset, Floats, Label
 from pyomo_mosvm.data.encoding import Column
 from pyomo_mosvm.data.new_rows import NewRows, encode_rows
-from pyomo_mosvm.data.table import Table, table_from
-from pyomo_mosvm.errors import InputError, MosvmWarning, listing
+from pyomo_mosvm.data.table import Table
+from pyomo_mosvm.errors import InputError, listing
 from pyomo_mosvm.files import replacing, writable_folder
 from pyomo_mosvm.planes.kernel import Kernel
 from pyomo_mosvm.planes.rule import Rule, winners
 from pyomo_mosvm.planes.tuning import Scaling, Tuned
 from pyomo_mosvm.results.folder import FRONT_FILES, PLANE_FILES, set_aside
-from pyomo_mosvm.results.point import Record
+from pyomo_mosvm.results.point import Classifier, Record
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -36,7 +35,7 @@ class KernelRecord(Record):
     """Scaled training rows, one for each kernel function."""
 
 
-class PlaneModel(Record):
+class PlaneModel(Classifier):
     """Columns are scaled to (x − mean) / scale, and passed through the kernel if there is one.
 
     With two planes a row belongs to the class with the smaller |w·x + b|, and to `classes[0]` on a tie. With one it
@@ -69,17 +68,6 @@ class PlaneModel(Record):
         if any(len(plane) != len(basis or self.support) + 1 for plane in self.planes):
             raise ValueError("a plane has the wrong number of weights")
         return self
-
-    def decision_function(self, X: Any) -> Floats:
-        """Positive for `classes[1]`.
-
-        A DataFrame is matched by column name and needs only the support. An array needs every column of the original
-        input, in order. Missing values and unseen categories are replaced, with a warning, as by a front's points.
-        """
-        scores, rows = self.scores_of(table_from(X))
-        if rows.notice:
-            warnings.warn(rows.notice, MosvmWarning, stacklevel=2)
-        return scores
 
     @property
     def inputs(self) -> list[str]:

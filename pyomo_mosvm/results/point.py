@@ -47,7 +47,26 @@ class Formula(NamedTuple):
     length: float | None = None
 
 
-class BasePoint(Record):
+class Classifier(Record):
+    """What can be saved, and can score new rows."""
+
+    def scores_of(self, table: Table) -> tuple[Floats, NewRows]:
+        raise NotImplementedError
+
+    def decision_function(self, X: Any) -> Floats:
+        """The score of each row, which is above 0 for the positive class.
+
+        A DataFrame is matched by column name and needs only the columns in use. An array needs every column of the
+        original input, in order. Missing values and unseen categories are replaced, with a warning, by the median or
+        the commonest category of the training rows.
+        """
+        scores, rows = self.scores_of(table_from(X))
+        if rows.notice:
+            warnings.warn(rows.notice, MosvmWarning, stacklevel=2)
+        return scores
+
+
+class BasePoint(Classifier):
     """A classifier with its error and what is proven of it. A row is the positive class where its score is above 0."""
 
     error: float
@@ -87,18 +106,6 @@ class BasePoint(Record):
     def columns(self) -> list[str]:
         """The encoded columns that it uses."""
         return list(dict.fromkeys(name for weights, _ in self.coefficients.values() for name in weights))
-
-    def decision_function(self, X: Any) -> Floats:
-        """The score of each row.
-
-        A DataFrame is matched by column name and needs only this point's columns. An array needs every column of the
-        original input, in order. Missing values and unseen categories are replaced, with a warning, by the median or
-        the commonest category of the training rows.
-        """
-        scores, rows = self.scores_of(table_from(X))
-        if rows.notice:
-            warnings.warn(rows.notice, MosvmWarning, stacklevel=2)
-        return scores
 
     @property
     def inputs(self) -> list[str]:
