@@ -151,6 +151,11 @@ def solve_front(
         notes.append(f"{cause}: the points are the best found so far, and the lower bounds are true.")
     if settings.local:
         notes.append("--local proves nothing: better points may exist. Leave it out to solve the MILP.")
+    elif status is Status.FEASIBLE and stopped is None and not found.warnings:
+        notes.append(
+            "Some limits are unproven: their lower bounds stay below the best points' errors. Columns that are nearly "
+            "dependent, or huge beside their spread, can cause that; so can a gap allowed by --solver-option."
+        )
     return front_class(settings.model)(
         model=settings.model,
         engine=engine,

@@ -61,7 +61,7 @@ class Problem:
         return owners
 
     def centred(self, centre: Floats) -> Floats:
-        """X − centre. Far from zero, a double is too coarse to stand for its decimal, so there the decimals are used."""
+        """X − centre. Far from zero, a double is too coarse to stand for its decimal, which is then used instead."""
         X = self.data.X - centre
         for j in np.flatnonzero((np.abs(centre) > _FAR * self.deviations) & (self.deviations > 0)).tolist():
             integers, denominator = exact_column([centre[j], *self.data.X[:, j].tolist()])

@@ -11,7 +11,7 @@ from pyomo_mosvm.plots.canvas import label_axes, png
 from pyomo_mosvm.plots.held_out import draw_held_out
 from pyomo_mosvm.report.command import repeating_command
 from pyomo_mosvm.report.selection import METRIC_NAMES, scores_shown
-from pyomo_mosvm.report.terminal import VERDICTS
+from pyomo_mosvm.report.terminal import verdict
 from pyomo_mosvm.results.front import Front
 from pyomo_mosvm.results.point import Formula
 from pyomo_mosvm.results.selection import Selection
@@ -27,7 +27,7 @@ def page(front: Front, has_certificate: bool) -> str:
         trim_blocks=True,
         lstrip_blocks=True,
     )
-    environment.filters["number"] = lambda value: f"{value:.6g}".replace("-", "−")
+    environment.filters["number"] = lambda value: f"{value:.9g}".replace("-", "−")
     environment.filters["percent"] = lambda value: f"{value:.1%}"
     step = 1 + (len(front.points) - 1) // _MOST_POINTS
     columns = [point for place, point in enumerate(front.points) if place % step == 0 or point is front.chosen]
@@ -35,7 +35,7 @@ def page(front: Front, has_certificate: bool) -> str:
     return environment.get_template("page.html").render(
         front=front,
         selection=selection,
-        verdict=VERDICTS[front.status],
+        verdict=verdict(front),
         has_certificate=has_certificate,
         front_image=_image(front.plot),
         scores_image=selection and _image(lambda ax: _draw_scores(ax, selection)),

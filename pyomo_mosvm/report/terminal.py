@@ -10,8 +10,9 @@ from pyomo_mosvm.errors import ranges
 from pyomo_mosvm.results.front import Front
 from pyomo_mosvm.results.point import Point
 from pyomo_mosvm.results.status import Status
+from pyomo_mosvm.tolerance import beats
 
-VERDICTS = {
+_VERDICTS = {
     Status.OPTIMAL: "every limit is proven, whatever the size of the weights",
     Status.OPTIMAL_WITHIN_BOUND: "proven only among weights within M",
     Status.FEASIBLE: "not proven; the least error lies between the lower bound and the error",
@@ -74,8 +75,11 @@ def print_front(front: Front) -> None:
         print(f"Complexity: {front.complexity_name}. Limits: {len(front.bounds)}, of which {unproven} are not proven.")
     if front.gap is not None:
         print(f"Between these points, the least error lies at most {front.gap:.3g} below the line through them.")
-    verdict = VERDICTS[front.status].replace("every limit", "it" if front.is_fit else "every limit")
-    print(f"Status: {front.status} ({verdict}). Engine {front.engine}, {front.seconds:.2f} s.")
+    print(f"Status: {front.status} ({verdict(front)}). Engine {front.engine}, {front.seconds:.2f} s.")
+
+
+def verdict(front: Front) -> str:
+    return _VERDICTS[front.status].replace("every limit", "it" if front.is_fit else "every limit")
 
 
 def print_weights(point: Point) -> None:
@@ -93,9 +97,9 @@ def _print_fit(front: Front) -> None:
 def _print_idle_sizes(front: Front) -> None:
     taken = {point.complexity for point in front.points}
     idle = [bound for bound in front.bounds if bound.limit not in taken]
-    if proven := [bound.limit for bound in idle if bound.status is Status.OPTIMAL]:
+    if proven := [bound.limit for bound in idle if not beats(bound.lower, bound.upper)]:
         print(f"No point at k = {ranges(proven)}: fewer features do as well.")
-    if unproven := [bound.limit for bound in idle if bound.status is not Status.OPTIMAL]:
+    if unproven := [bound.limit for bound in idle if beats(bound.lower, bound.upper)]:
         print(f"No point found at k = {ranges(unproven)}, but one may exist.")
 
 

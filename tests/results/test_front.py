@@ -65,6 +65,7 @@ def test_a_failed_save_leaves_the_old_files(front, tmp_path, monkeypatch):
     [
         ("{", "not valid JSON"),
         ("[]", "not a saved front"),
+        ("9" * 5000, "not valid JSON"),
         (json.dumps({"format": 99}), "Upgrade"),
         (None, "Cannot read"),
     ],
