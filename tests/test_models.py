@@ -135,7 +135,7 @@ def test_only_l0_with_hinge_has_the_tree_engine(options, option, tmp_path):
         ({"model": "l1", "epsilon": float("nan")}, "--epsilon cannot be"),
         ({"model": "l1", "points": 1}, "--points cannot be 1"),
         ({"model": "svm0", "sigma": 0}, "--sigma cannot be 0"),
-        ({"C": 1}, "call fit"),
+        ({"C": 1}, "use fit"),
     ],
 )
 def test_an_option_that_cannot_apply_is_refused(options, message):

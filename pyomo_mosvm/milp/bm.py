@@ -19,13 +19,16 @@ from pyomo_mosvm.job import Job
 from pyomo_mosvm.milp.judge import WIDEST
 from pyomo_mosvm.milp.local import Piece
 from pyomo_mosvm.milp.nonconvex import NonconvexRun
-from pyomo_mosvm.milp.pool import Entry
+from pyomo_mosvm.milp.pool import TIE, Entry, is_within
 from pyomo_mosvm.milp.weight_bounds import WeightBounds
 from pyomo_mosvm.pareto.epsilon import epsilon_constraint
+from pyomo_mosvm.pareto.solver import Termination
 from pyomo_mosvm.results.conclusion import Conclusion
 from pyomo_mosvm.tolerance import tolerance
 
 _MOST_COLUMNS = 120
+_RESOLUTION = 1e-5
+_PROBE_SECONDS = 10.0
 _MOST_LOCAL_LIMITS, _MOST_EXACT_LIMITS = 60, 1000
 
 
@@ -98,6 +101,31 @@ class _Run(NonconvexRun):
     def prove(self, limits: list[float]) -> None:
         if needed := [limit for limit in limits if self.needs_milp(limit)]:
             self.sweep(epsilon_constraint, needed, self.bounds_for(self.pool.best(needed[0]).fit.error))
+
+    def tighten(self, entry: Entry, *, exactly: bool = False) -> None:
+        """The complexity is not linear, so no reward finds the near end of a flat stretch. Bisect on the limit."""
+
+        enough = entry.fit.error + TIE * tolerance(entry.fit.error)
+
+        def edge() -> float:
+            return min(e.complexity for e in self.pool.entries if e.fit.error <= enough)
+
+        while (high := edge()) - _RESOLUTION > self.least and not self.budget.spent:
+            low, limit = self.least, high - _RESOLUTION
+            while high - low > 1.5 * _RESOLUTION and not self.budget.spent:
+                self.local.descend(self.pool.best(high).fit.weights, limit)
+                low, high = (low, min(limit, edge())) if is_within(edge(), limit) else (limit, high)
+                limit = (low + high) / 2
+            limit = edge() - _RESOLUTION
+            if not exactly or limit <= self.least or self.budget.spent:
+                return
+            problems = self.subproblems(self.bounds_for(entry.fit.error), self.pool.best)
+            with problems.attached():
+                step = problems.solve((1.0, 0.0), (math.inf, limit), min(_PROBE_SECONDS, self.budget.remaining))
+            if edge() > limit + _RESOLUTION / 2:
+                if step.outcome.termination is not Termination.OPTIMAL:
+                    self.findings.warnings.append("The last point's error may also be reached at a lower complexity.")
+                return
 
     def minimise(self, C: float) -> None:
         def local_error(limit: float) -> float:

@@ -136,7 +136,12 @@ class ConvexRun(ABC):
 
     def keep(self, duals: list[float] | None, weights: Pair) -> None:
         """Take the solution that the model holds, and the multipliers of its margins."""
-        self.pool.add(*self.data.plane(self.problems.model, 1e-12))
+        lp, model = self.job.lp, self.problems.model
+        plane = self.data.plane(model, 1e-12)
+        if lp.problem.l1:  # a penalty makes weights exactly 0, which an interior-point method only approaches
+            sparse = self.data.plane(model, 1e-7 * float(np.abs(plane[0] * lp.problem.deviations).max()))
+            plane = sparse if lp.error(*sparse) <= lp.error(*plane) + 1e-3 * tolerance(lp.error(*plane)) else plane
+        self.pool.add(*plane)
         if duals is not None and weights[0]:
             self.cuts.add(np.array(duals) * self.data.error_unit / weights[0])
 

@@ -70,7 +70,8 @@ class _Run(SelectionRun):
     def bounds(self, error: float) -> WeightBounds:
         given = self.settings.big_m
         reach = given / self.data.weight_units if given else np.full(len(self.data.columns), DEFAULT_BIG_M)
-        return WeightBounds(-reach, reach, given or DEFAULT_BIG_M, "a count of errors puts no bound on the weights")
+        cause = "a count puts no bound on the weights, which are measured where every correct row has a margin of 1"
+        return WeightBounds(-reach, reach, given or DEFAULT_BIG_M, cause)
 
     def warm(self, limits: Pair) -> None:
         super().warm(limits)

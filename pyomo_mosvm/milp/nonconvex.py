@@ -75,6 +75,7 @@ class NonconvexRun(ABC):
         limits = given_limits(self.settings, self.least)
         with self._started():
             if not limits:
+                self.tighten(self.pool.best())
                 top = self.pool.best().complexity
                 limits = even_limits(self.settings, self.least, self.most if is_within(top, self.least) else top)
             self.findings.lower = by_limit(limits, self.floor_at)
@@ -84,6 +85,8 @@ class NonconvexRun(ABC):
                     self.search_locally(limit)
             if not self.settings.local and not self.budget.spent:
                 self.prove(limits)
+            for limit in limits:
+                self.tighten(self.pool.best(limit), exactly=limit == limits[-1] and not self.settings.local)
         return self.pool.conclude(limits, self.findings, heuristic=self.settings.local)
 
     def fit(self, C: float) -> Conclusion:
@@ -98,6 +101,9 @@ class NonconvexRun(ABC):
     def limiter(self, instance: Any) -> Callable[[Any], Any] | None:
         """What makes the constraint for a limit, where the model's complexity is not linear."""
         return None
+
+    def tighten(self, entry: Entry, *, exactly: bool = False) -> None:  # noqa: B027
+        """Look for the entry's error at a lower complexity, where the model's driver does not."""
 
     def floor_at(self, limit: float) -> float:
         """A bound on the error that needs no MILP."""

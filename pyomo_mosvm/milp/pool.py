@@ -14,7 +14,7 @@ from pyomo_mosvm.results.point import Bound, Point
 from pyomo_mosvm.results.status import Status
 from pyomo_mosvm.tolerance import RELATIVE, beats, tolerance
 
-_TIE = 0.01
+TIE = 0.01
 """The share of the tolerance within which the simpler of two classifiers is preferred."""
 _ROUNDING = 1e-13
 """By how much of itself a limit may be exceeded. A front can jump, so this is no more than the rounding of a sum."""
@@ -109,7 +109,7 @@ class Pool:
 
 def _least(values: Floats) -> list[int]:
     least = float(values.min())
-    return np.flatnonzero(values <= least + _TIE * tolerance(least)).tolist()
+    return np.flatnonzero(values <= least + TIE * tolerance(least)).tolist()
 
 
 def _judged(limit: Any, lower: float, upper: float, findings: Findings, heuristic: bool) -> Bound:

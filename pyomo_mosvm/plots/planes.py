@@ -35,7 +35,7 @@ def draw_planes(
         getattr(ax, f"set_{axis}lim")(*span)
     if len(box) == 3 and weights.any():
         _look_along(ax, weights * np.ptp(box, axis=1))
-    for text in ax.legend(handles, labels, fontsize=7, loc="upper left").get_texts():
+    for text in ax.legend(handles, labels, fontsize=7, loc="upper left" if ax.name == "3d" else "best").get_texts():
         text.set_parse_math(False)
 
 

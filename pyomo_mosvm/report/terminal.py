@@ -79,6 +79,8 @@ def print_front(front: Front) -> None:
 
 
 def verdict(front: Front) -> str:
+    if front.settings.error == "count" and front.status is Status.OPTIMAL_WITHIN_BOUND:
+        return "proven only among weights within M that give every correct row a margin of 1"
     return _VERDICTS[front.status].replace("every limit", "it" if front.is_fit else "every limit")
 
 

@@ -6,12 +6,14 @@ from functools import partial
 from pathlib import Path
 
 import numpy as np
+from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from pyomo_mosvm.data.dataset import Dataset
 from pyomo_mosvm.files import replacing, writable_folder
 from pyomo_mosvm.plots.canvas import figure_png, png
 from pyomo_mosvm.results.comparison import plot_fronts
+from pyomo_mosvm.results.front import Front
 from pyomo_mosvm.results.point import Point
 from pyomo_mosvm.results.spreadsheet import csv_bytes
 from pyomo_mosvm.study.paper import COMPLEXITIES, MODELS, PRINTED_C, Reproduction, Row
@@ -46,7 +48,7 @@ def _figures(result: Reproduction) -> Iterator[tuple[str, bytes]]:
     for problem, data in result.data.items():
         for against, models in (("l1", COMPLEXITIES), ("l0", MODELS)):
             fronts = [result.fronts[problem, model] for model in models]
-            yield f"figures/{problem}_error_against_{against}.png", png(partial(plot_fronts, fronts, against))
+            yield f"figures/{problem}_error_against_{against}.png", png(partial(_projection, problem, fronts, against))
         fits = {f"{model}, C = {PRINTED_C:g}": result.fits[problem, model, PRINTED_C] for model in MODELS}
         flat = {title: point for title, point in fits.items() if len(point.weights) <= 2}
         yield f"figures/{problem}_planes_2d.png", _panels(data, flat, None)
@@ -54,9 +56,15 @@ def _figures(result: Reproduction) -> Iterator[tuple[str, bytes]]:
             yield f"figures/{problem}_planes_3d.png", _panels(data, fits, "3d")
             for model in COMPLEXITIES:
                 points = result.fronts[problem, model].points
-                chosen = sorted(set(np.linspace(min(1, len(points) - 1), len(points) - 1, _PANELS).round().astype(int)))
-                titled = {f"{model}: error {points[i].error:.4g}": points[i] for i in chosen}
+                # Near w = 0 the plane lies outside the picture, so the panels start at half of that error.
+                errors = np.array([point.error for point in points])
+                chosen = [points[np.abs(errors - error).argmin()] for error in np.linspace(errors[0] / 2, 0, _PANELS)]
+                titled = {f"{model}: error {point.error:.3f}": point for point in chosen}
                 yield f"figures/{problem}_planes_3d_{model}_front.png", _panels(data, titled, "3d")
+
+
+def _projection(problem: str, fronts: list[Front], against: str, ax: Axes) -> None:
+    plot_fronts(fronts, against, ax).set_title(problem, loc="left")
 
 
 def _panels(data: Dataset, points: dict[str, Point], projection: str | None) -> bytes:

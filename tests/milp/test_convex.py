@@ -122,3 +122,8 @@ def test_an_interrupted_search_is_not_a_whole_front(model):
     assert (front.status, front.stopped) == ("feasible", "interrupted")
     assert front.gap > 1e-3
     assert_true_front(front, X, y)
+
+
+def test_solver_noise_is_no_selected_feature():
+    point = fit("wdbc", model="l2", l1=3, C=1, scale="none")
+    assert (point.status, min(map(abs, point.weights.values())) > 1e-6) == ("optimal", True)

@@ -145,3 +145,12 @@ def test_ctrl_c_keeps_the_points_of_the_local_method(case):
     assert (front.status, front.stopped) == ("feasible", "interrupted")
     assert uppers(front) == pytest.approx(least, rel=0.01)
     assert all(bound.lower <= value + 1e-6 for bound, value in zip(front.bounds, least, strict=True))
+
+
+@pytest.mark.parametrize("seed", range(4))
+@pytest.mark.parametrize("kind", ["separable", "integer"])
+def test_no_tighter_limit_reaches_the_error_of_bm_svms_last_point(kind, seed):
+    X, y = instance(kind, seed, rows=14, columns=3)
+    last = compute_front(X, y, model="bm", points=3).points[-1]
+    tighter = compute_front(X, y, model="bm", epsilon=max(-3, last.complexity - 0.01)).points[-1]
+    assert tighter.error > last.error + 1e-7 or tighter.complexity >= last.complexity - 1e-4
