@@ -8,8 +8,9 @@ import hashlib
 import os
 import subprocess
 import sys
+import tempfile
 import threading
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from functools import cache
 from pathlib import Path
 from typing import Any
@@ -51,11 +52,31 @@ class _RefuseToCompile(event.Listener):
 def _dispatcher() -> Any:
     sources = sorted(path for pattern in _SOURCES for path in _PACKAGE.glob(pattern))
     run = entry_point(hashlib.sha256(b"".join(path.read_bytes() for path in sources)).hexdigest())
-    try:
-        # Numba caches beside the source, or in the user's cache folder if the installation is read-only.
+    # Numba caches beside the source, or in the user's cache folder if the installation is read-only.
+    with contextlib.suppress(RuntimeError):
         return numba.njit(nogil=True, cache=True)(run)
-    except RuntimeError:  # neither can be written
-        return numba.njit(nogil=True)(run)
+    with contextlib.suppress(RuntimeError, OSError, AttributeError), _caching_in(_own_temporary_folder()):
+        return numba.njit(nogil=True, cache=True)(run)
+    return numba.njit(nogil=True)(run)
+
+
+def _own_temporary_folder() -> Path:
+    """For a user without a home. The cache holds code, so nobody else may be able to write there."""
+    folder = Path(tempfile.gettempdir()) / f"pyomo-mosvm-{os.getuid()}"
+    folder.mkdir(mode=0o700, exist_ok=True)
+    status = folder.lstat()
+    if status.st_uid != os.getuid() or status.st_mode & 0o077:
+        raise PermissionError(folder)
+    return folder
+
+
+@contextlib.contextmanager
+def _caching_in(folder: Path) -> Iterator[None]:
+    before, numba.config.CACHE_DIR = numba.config.CACHE_DIR, str(folder)
+    try:
+        yield
+    finally:
+        numba.config.CACHE_DIR = before
 
 
 @cache
