@@ -121,11 +121,15 @@ _DATA_OPTIONS = {
 }
 
 
-def with_data_options(command: Callable[..., None]) -> Callable[..., None]:
+def with_data_options(command: Callable[..., None], without: tuple[str, ...] = ()) -> Callable[..., None]:
     """Give a command DATA and the options for reading it, which it receives in its `**` parameter."""
     keyword = inspect.Parameter.KEYWORD_ONLY
     shared = [inspect.Parameter("data", keyword, annotation=Data)]
-    shared += [inspect.Parameter(name, keyword, default=None, annotation=kind) for name, kind in _DATA_OPTIONS.items()]
+    shared += [
+        inspect.Parameter(name, keyword, default=None, annotation=kind)
+        for name, kind in _DATA_OPTIONS.items()
+        if name not in without
+    ]
     own = [parameter.replace(kind=keyword) for parameter in list(inspect.signature(command).parameters.values())[:-1]]
     command.__signature__ = inspect.Signature([*shared, *own])  # type: ignore[attr-defined]
     command.__annotations__ = {parameter.name: parameter.annotation for parameter in [*shared, *own]}
@@ -135,12 +139,12 @@ def with_data_options(command: Callable[..., None]) -> Callable[..., None]:
 def parsed(options: dict[str, Any]) -> dict[str, Any]:
     """A command's options as keywords for `settings_from`."""
     settings = dict(options)
-    settings["groups"] = groups(settings.pop("group"))
+    settings["groups"] = groups(settings.pop("group", None))
     settings["solver_options"] = solver_options(settings.pop("solver_option", None))
     settings["class_weight"] = numbers_by_name(settings.get("class_weight"))
     if not os.path.exists(settings.get("costs") or "."):
         settings["costs"] = numbers_by_name(settings["costs"])
-    return settings | {name: names(settings[name]) for name in ("include", "exclude", "categorical")}
+    return settings | {name: names(settings.get(name)) for name in ("include", "exclude", "categorical")}
 
 
 def names(lists: list[str] | None) -> list[str]:

@@ -1,6 +1,7 @@
 """`mosvm planes`."""
 
 import time
+from functools import partial
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -8,7 +9,7 @@ import typer
 
 from pyomo_mosvm.budget import Budget
 from pyomo_mosvm.cli import options as o
-from pyomo_mosvm.errors import InputError, SolveError
+from pyomo_mosvm.errors import SolveError
 
 Method = Annotated[
     str,
@@ -26,12 +27,11 @@ Out = Annotated[
     Path | None, o.option("Output", "--out", "RUN", "Save the best model as planes.json; for 2D data, planes.png too.")
 ]
 
-_FOR_FRONTS = {"include": "--include", "group": "--group", "sample_weight": "--sample-weight"}
 _FOLDS_SHARE = 0.88
 """Of the time, if a model is to be saved: fitting it takes about as long as one more fold."""
 
 
-@o.with_data_options
+@partial(o.with_data_options, without=("include", "group", "sample_weight"))
 def planes(
     method: Method = "all",
     kernel: Kernel = "linear",
@@ -44,9 +44,6 @@ def planes(
 ) -> None:
     """Fit and cross-validate nonparallel-plane classifiers, which give each class a plane of its own."""
     start = time.monotonic()
-    for name, flag in _FOR_FRONTS.items():
-        if reading[name]:
-            raise InputError(f"{flag} does not apply to these classifiers. Leave it out, or use front --model twin.")
     from pyomo_mosvm.data.loading import load_dataset
     from pyomo_mosvm.data.problem import make_problem
     from pyomo_mosvm.files import writable_folder
@@ -56,7 +53,7 @@ def planes(
     from pyomo_mosvm.report.terminal import describe_data
     from pyomo_mosvm.settings import make_settings
 
-    source, label, positive, _ = map(reading.pop, ("data", "label", "positive", "sample_weight"))
+    source, label, positive = map(reading.pop, ("data", "label", "positive"))
     settings = make_settings(**o.parsed(reading), scale=scale, time_limit=time_limit)
     budget, methods = Budget(settings.time_limit, since=start), o.names([method])
     choices: dict[str, Any] = {"kernel": kernel.lower(), "scale": settings.scale, "seed": seed}

@@ -14,6 +14,7 @@ from pyomo_mosvm.polish import Findings, Fit, judged_bound, nondominated, sound_
 from pyomo_mosvm.results.conclusion import Conclusion
 from pyomo_mosvm.results.point import Bound
 from pyomo_mosvm.results.twin_point import Plane, TwinPoint
+from pyomo_mosvm.tolerance import beats
 
 
 def twin_fit(lp: TwinLP, planes: Floats) -> Fit:
@@ -31,12 +32,13 @@ def conclude_twin(lp: TwinLP, findings: Findings) -> Conclusion:
     uppers: dict[float, float] = {k: min(fit.error for fit in front if len(fit.support) <= k) for k in problem.sizes}
     lowers = sound_bounds(findings.lower, uppers)
     bounds = {k: judged_bound(k, lowers[k], upper, findings) for k, upper in uppers.items()}
+    is_closed = not any(beats(bound.lower, bound.upper) for bound in bounds.values())
     points: list[Any] = []
     doubts = defaultdict(list)
     for fit in front:
         point, doubt = _point(problem, fit, bounds[len(fit.support)])
         points.append(point)
-        if doubt and (fit.support or (len(front) == 1 and problem.largest)):
+        if doubt and (fit.support or (len(front) == 1 and problem.largest and is_closed)):
             doubts[doubt].append(len(fit.support))
     notes = [f"At k = {ranges(sizes)}, {doubt}. Try another -C, or a lower --l1." for doubt, sizes in doubts.items()]
     return Conclusion(points, [*bounds.values()], findings.warnings + notes, findings.big_m, findings.solver)

@@ -15,7 +15,7 @@ from sklearn.utils.validation import check_is_fitted, validate_data
 from pyomo_mosvm.data.dataset import Floats, Indices
 from pyomo_mosvm.errors import InputError, MosvmWarning, listing, unknown
 from pyomo_mosvm.planes.kernel import Kernel, KernelName, basis_rows
-from pyomo_mosvm.planes.pair import Pair, varying_columns
+from pyomo_mosvm.planes.pair import Pair, is_crowded_off_centre, varying_columns
 from pyomo_mosvm.planes.parameters import positive, positive_or, refuse_faint, refuse_huge, whole
 from pyomo_mosvm.planes.rule import Rule, deciding_planes, winners
 from pyomo_mosvm.tolerance import RELATIVE
@@ -85,7 +85,9 @@ class PlaneClassifier(ClassifierMixin, BaseEstimator, metaclass=ABCMeta):
         fits, deciding = [], []
         for first, second in combinations(range(len(self.classes_)), 2):
             rows = (codes == first) | (codes == second)
-            pair = Pair(terms if rows.all() else terms[rows], codes[rows] == second, (first, second))
+            part = terms if rows.all() else terms[rows]
+            wide = True if kernel is None and is_crowded_off_centre(X) else None
+            pair = Pair(part, codes[rows] == second, (first, second), wide=wide)
             fit = self._fit_pair(pair) if pair.columns.size else Fit(np.zeros((self._planes_per_pair, 1)), {})
             planes, doubt = deciding_planes(fit.planes, pair.X, pair.second)
             fits.append(fit._replace(planes=pair.widened(fit.planes), doubt=doubt or fit.doubt))

@@ -22,6 +22,8 @@ from pyomo_mosvm.progress import Observer, Progress, ignore
 from pyomo_mosvm.results.point import Record
 
 FOLDS = 10
+_REMEDY = "Try another --method, or --kernel rbf."
+"""In place of the classifiers' own, which name parameters that are tuned here."""
 _SCALES = ("standard", "none")
 
 
@@ -148,7 +150,7 @@ def check_choices(methods: str | Sequence[str], kernel: str, scale: str, seed: i
         raise unknown("scale", scale, _SCALES)
     whole("The seed", seed, 0, 2**32 - 1)
     names: list[str] = []
-    for name in [methods] if isinstance(methods, str) else methods or [""]:
+    for name in methods.split(",") if isinstance(methods, str) else methods or [""]:
         if name.lower() not in (*METHODS, "all"):
             raise unknown("method", name, [*METHODS, "all"])
         names += METHODS if name.lower() == "all" else [name.lower()]
@@ -156,6 +158,8 @@ def check_choices(methods: str | Sequence[str], kernel: str, scale: str, seed: i
 
 
 def _check(data: Dataset) -> None:
+    if not isinstance(data, Dataset):
+        raise InputError("The data must be a Dataset. Make one with pyomo_mosvm.data.loading.load_dataset(X, y).")
     if data.sample_weight is not None:
         raise InputError("The plane classifiers take no sample weights. Leave them out.")
     refuse_huge(data.X)
@@ -171,6 +175,6 @@ def _collecting_warnings() -> Iterator[list[str]]:
         yield doubts
     for warning in caught:
         if warning.category is MosvmWarning:
-            doubts.append(str(warning.message))
+            doubts.append(f"{str(warning.message).partition('. ')[0]}. {_REMEDY}")
         else:
             warnings.warn(warning.message, stacklevel=3)

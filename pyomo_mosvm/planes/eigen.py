@@ -44,8 +44,11 @@ def fit_path(pair: Pair, path_of: Callable[[Pair], Path], name: str, value: floa
         value, _ = _best(trials, grid)
         value, hits = _best(trials, value * (grid[1] / grid[0]) ** np.linspace(-1, 1, 2 * _FINER + 1))
         luck = np.sqrt(pair.sizes[0] * pair.sizes[1] / len(pair.X))  # one standard deviation
-        if len(trials) > 1 and hits <= max(pair.sizes) + luck:
-            doubt = "held-out rows are classified hardly better than by always naming the larger class"
+        if hits <= max(pair.sizes) + luck and hits < len(pair.X):
+            rows = "held-out rows" if len(trials) > 1 else "the rows"
+            doubt = f"{rows} are classified hardly better than by always naming the larger class"
+        elif min(pair.sizes) < _FOLDS and len(pair.X) < 2 * pair.X.shape[1]:
+            doubt = f"a class has too few rows to test the choice of {name}, so new rows may be classified by chance"
     found = path(value)
     planes = pair.on_columns(np.array([plane.vector for plane in found]))
     largest = planes[np.arange(len(planes)), np.abs(planes).argmax(axis=1)]

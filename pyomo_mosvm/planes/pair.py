@@ -19,6 +19,14 @@ def varying_columns(X: Floats) -> Indices:
     return np.flatnonzero(high - low > _ROUNDING * np.maximum(np.abs(low), np.abs(high)))
 
 
+def is_crowded_off_centre(X: Floats) -> bool:
+    """Whether the columns are many for the rows, and far from zero. Such data fail as wide ones do, unless centred."""
+    if X.shape[1] < max(10, len(X) / 5):
+        return False
+    X = X[:, varying_columns(X)]
+    return float(np.sum(X.mean(axis=0) ** 2 / X.var(axis=0))) > X.shape[1]
+
+
 def triangle(*blocks: Floats) -> Floats:
     """R with RᵀR = MᵀM, where M stacks the blocks. Forming MᵀM itself would lose half the digits."""
     return np.asarray(np.linalg.qr(np.vstack(blocks), mode="r"))
@@ -34,9 +42,9 @@ def ridge(matrix: Floats, target: Floats, penalty: float) -> Floats:
 class Pair:
     """Two classes, on the columns that vary.
 
-    With more columns than rows, the columns are centred. Otherwise w could stand in for a penalised intercept on the
-    training rows and on no others, and new rows would be classified by chance. Every optimal w then lies in the span
-    of the rows, so coordinates are taken there.
+    If `wide`, as by default with more columns than rows, the columns are centred. Otherwise w could stand in for a
+    penalised intercept on the training rows and on no others, and new rows would be classified by chance. Every optimal
+    w then lies in the span of the rows, so coordinates are taken there.
     """
 
     def __init__(

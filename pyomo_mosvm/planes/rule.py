@@ -82,8 +82,9 @@ def deciding_planes(
     if np.abs(margin(values)).max() <= _NEGLIGIBLE * np.abs(values).max():
         return larger, "the planes coincide, so the larger class is always predicted"
     chosen = margin(values) > 0
-    if chosen[second].mean() <= chosen[~second].mean():
-        return planes, "the planes do no better than chance on the training rows"
+    luck = min(0.5, np.sqrt(1 / second.sum() + 1 / (~second).sum()))  # two standard errors of the difference
+    if chosen[second].mean() - chosen[~second].mean() < luck:
+        return planes, "the planes do hardly better than chance on the training rows"
     return planes, None
 
 

@@ -4,7 +4,7 @@ from pathlib import Path
 
 from pyomo_mosvm.errors import InputError
 
-FRONT_FILES = ("front.json", "front.csv", "front.png")
+FRONT_FILES = ("front.json", "front.csv", "front.png", "report.html")
 PLANE_FILES = ("planes.json", "planes.png")
 
 

@@ -50,6 +50,8 @@ class Checkpoint(BaseModel):
 
     def restore(self, search: Search) -> None:
         search.share(self.solutions)
+        if self.trees[0].work:  # or a series of short runs could spend each on the greedy pass, and never search
+            search.scout.width = 2
         search.trees = [
             Tree(
                 len(tree.closed) - 1,

@@ -69,9 +69,11 @@ def test_a_row_goes_to_the_nearer_plane(method):
 @pytest.mark.parametrize(("kernel", "truth"), [("rbf", rbf_kernel), ("poly", polynomial_kernel)])
 def test_a_kernel_form_is_the_linear_form_on_kernel_values(kernel, truth):
     X, y = make_moons(60, noise=0.2, random_state=0)
-    model = LSTSVM(kernel=kernel, gamma=0.7, epsilon=0.1).fit(X, y)
-    linear = LSTSVM(epsilon=0.1).fit(truth(X, X, gamma=0.7), y)
-    assert model.decision_function(X + 0.1) == pytest.approx(linear.decision_function(truth(X + 0.1, X, gamma=0.7)))
+    model = LSTSVM(kernel=kernel, gamma=0.7, epsilon=0.1, max_basis=9).fit(X, y)
+    linear = LSTSVM(epsilon=0.1).fit(truth(X, X[model.basis_rows_], gamma=0.7), y)
+    assert model.decision_function(X + 0.1) == pytest.approx(
+        linear.decision_function(truth(X + 0.1, X[model.basis_rows_], gamma=0.7))
+    )
 
 
 @every_method
@@ -234,3 +236,23 @@ def test_generators_put_each_class_on_its_diagonal():
 def test_generators_refuse_bad_options(options):
     with pytest.raises(InputError, match="Give"):
         make_crossing_planes(**options)
+
+
+@pytest.mark.parametrize("method", [TWSVM, LSTSVM, PSVM, GEPSVM])
+@pytest.mark.parametrize("columns", [20, 40])
+def test_many_columns_far_from_zero_are_no_coin_toss(method, columns):
+    y = np.arange(440) % 2
+    X = np.random.default_rng(0).normal(size=(440, columns)) + 2 * y[:, None] + 10
+    assert method().fit(X[:40], y[:40]).score(X[40:], y[40:]) > 0.9
+
+
+@pytest.mark.parametrize("method", [GEPSVM, DGEPSVM])
+def test_a_parameter_that_cannot_be_tested_gets_a_warning(method):
+    y = np.arange(5) % 2
+    with pytest.warns(MosvmWarning, match="too few rows|hardly better"):
+        method().fit(np.random.default_rng(0).normal(size=(5, 50)) + 2 * y[:, None], y)
+
+
+def test_one_lucky_row_does_not_silence_the_warning_of_chance():
+    with pytest.warns(MosvmWarning, match="chance"):
+        LSTSVM().fit(*make_xor(random_state=0))
