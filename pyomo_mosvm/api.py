@@ -26,6 +26,7 @@ from pyomo_mosvm.results.front import DataRecord, Front, front_class
 from pyomo_mosvm.results.point import Point
 from pyomo_mosvm.results.status import Status, weakest
 from pyomo_mosvm.settings import Settings, make_settings
+from pyomo_mosvm.threads import one_blas_thread
 
 
 def compute_front(
@@ -134,12 +135,13 @@ def solve_front(
     """The front; or, if the settings ask for a fit, a front that holds only that."""
     engine = choose_engine(settings, saved=out is not None, resume=resume)
     solve = load_engine(settings, engine)
-    stopwatch = Stopwatch()
-    lp = SupportLP(problem)
-    dependences = describe(lp.dependences, problem.data.columns) if not problem.l1 else []
-    for message in [*dependences, *reach_notices(problem, settings)]:
-        observe(Progress(message, lasting=True))
-    found = solve(Job(lp, settings, budget, observe, stopwatch, out, resume))
+    with one_blas_thread():
+        stopwatch = Stopwatch()
+        lp = SupportLP(problem)
+        dependences = describe(lp.dependences, problem.data.columns) if not problem.l1 else []
+        for message in [*dependences, *reach_notices(problem, settings)]:
+            observe(Progress(message, lasting=True))
+        found = solve(Job(lp, settings, budget, observe, stopwatch, out, resume))
     points, bounds = found.points, found.bounds
     seconds = stopwatch.seconds
 

@@ -2,6 +2,7 @@
 
 import warnings
 from abc import ABCMeta, abstractmethod
+from contextlib import nullcontext
 from dataclasses import dataclass
 from itertools import combinations
 from typing import Any, ClassVar, NamedTuple, Self, get_args
@@ -18,11 +19,13 @@ from pyomo_mosvm.planes.kernel import Kernel, KernelName, basis_rows
 from pyomo_mosvm.planes.pair import Pair, is_crowded_off_centre, varying_columns
 from pyomo_mosvm.planes.parameters import positive, positive_or, refuse_faint, refuse_huge, whole
 from pyomo_mosvm.planes.rule import Rule, deciding_planes, winners
+from pyomo_mosvm.threads import one_blas_thread
 from pyomo_mosvm.tolerance import RELATIVE
 
 MOST_CLASSES = 100
 MOST_DIMENSIONS = 2000
 """The limit on the smaller of rows and columns, and on the kernel's basis. Time grows with its cube."""
+_WORTH_THREADS = 2_000_000
 
 
 class Fit(NamedTuple):
@@ -78,6 +81,12 @@ class PlaneClassifier(ClassifierMixin, BaseEstimator, metaclass=ABCMeta):
         check_classification_targets(y)
         self.classes_, codes = np.unique(y, return_inverse=True)
         self._check_data(X)
+        with one_blas_thread() if X.size < _WORTH_THREADS else nullcontext():
+            self._warn(self._fit_pairs(X, codes))
+        return self
+
+    def _fit_pairs(self, X: Floats, codes: Indices) -> list[str | None]:
+        """Set the fitted attributes, and return the doubt about each pair of classes."""
         varying = varying_columns(X)
         kernel, self.basis_rows_ = self._make_kernel(X[:, varying], codes)
         terms = X if kernel is None else kernel(X[:, varying])
@@ -97,8 +106,7 @@ class PlaneClassifier(ClassifierMixin, BaseEstimator, metaclass=ABCMeta):
         self.coef_, self.intercept_ = found[:, :-1], found[:, -1]
         self.parameters_ = [fit.parameters for fit in fits]
         self._keep_rule(np.vstack(deciding), kernel, varying)
-        self._warn([fit.doubt for fit in fits])
-        return self
+        return [fit.doubt for fit in fits]
 
     def decision_function(self, X: Any) -> Floats:
         """For two classes, how much nearer a row is to the plane of `classes_[1]`. For more, each class's votes."""

@@ -110,12 +110,8 @@ class _Run:
             (out / SPOOL_NAME).unlink(missing_ok=True)
 
     def _fits(self) -> list[Fit]:
-        fits = []
-        for solution in self.search.solutions.values():
-            weights = np.zeros(len(self.problem.data.columns))
-            weights[solution.columns] = solution.weights
-            fits.append(checked_fit(self.job.lp, weights, solution.intercept))
-        return fits
+        count, solutions = len(self.problem.data.columns), self.search.solutions.values()
+        return [checked_fit(self.job.lp, solution.all_weights(count), solution.intercept) for solution in solutions]
 
     def _doubts(self, findings: Findings) -> list[str]:
         upper = np.full(self.problem.largest + 1, self.job.lp.constant().error)

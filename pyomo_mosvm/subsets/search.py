@@ -27,6 +27,7 @@ _SMALL_TREE_SHARE = 0.02
 _WITHIN_REACH = 40
 """With more features than this the main tree may never end, so the small sizes are proven first."""
 _TASKS_EACH = 3
+_LONGEST_ROUND = 3
 
 
 class Search:
@@ -96,7 +97,9 @@ class Search:
             self.current = tree
         if searched > _WARM_UP and len(self.workers) < self.jobs and self.workers[0].kernel:
             self._hire()
-        work = min(SLICE, max(_WARM_UP, tree.work // 2)) if tree.work else 1  # the first LP only opens forks to share
+        # The first LP only opens forks to share. Later rounds grow, since each ends in a wait for the slowest thread.
+        longest = max(SLICE, min(_LONGEST_ROUND * SLICE, tree.work // 16))
+        work = min(longest, max(_WARM_UP, tree.work // 2)) if tree.work else 1
         self._round(tree, pool, work, min(work // 2, int(_SCOUT_SHARE * searched) - self.scout.work))
 
     def _is_open(self, tree: Tree) -> bool:

@@ -14,6 +14,7 @@ from numpy.typing import NDArray
 from pyomo_mosvm.data.dataset import Floats, Indices
 from pyomo_mosvm.data.problem import Problem
 from pyomo_mosvm.proof.format import BOUND_ALLOWED, BOUND_CHOSEN, BRANCH, LEAF, proof_length
+from pyomo_mosvm.subsets.memory import aligned, record
 from pyomo_mosvm.tolerance import RELATIVE
 
 FREE, IN, OUT = 0, 1, 2
@@ -34,13 +35,6 @@ _NODE = np.dtype(
         ("listed", np.int64),  # how much of the fixed order is
     ]
 )
-
-
-def record(memory: Floats | None, **fields: type) -> Any:
-    """Named scalars that compiled code can change in place."""
-    dtype = np.dtype([(name, np.int64 if kind is int else np.float64) for name, kind in fields.items()])
-    memory = np.zeros(len(fields) + 32)[16:] if memory is None else memory  # no cache line shared with another thread's
-    return memory[: len(fields)].view(dtype).view(np.recarray)[0]
 
 
 class Features(NamedTuple):
@@ -103,15 +97,15 @@ def make_walk(problem: Problem, levels: int, certify: bool) -> Walk:
     longest = min(count, rows + 16) + 1
     return Walk(
         at,
-        np.zeros(count + 1, _NODE).view(np.recarray),
-        np.zeros(count, np.int64),
-        np.zeros(count, np.int64),
-        np.zeros(problem.largest + 1),
-        np.zeros(problem.largest + 1),
-        np.zeros(levels, np.int64),
-        np.zeros((levels, longest), np.int64),
-        np.zeros((levels, longest)),
-        np.zeros((_TAPE_BYTES + 4 * at.proof_length) * certify, np.uint8),
+        aligned(count + 1, dtype=_NODE).view(np.recarray),
+        aligned(count, dtype=np.int64),
+        aligned(count, dtype=np.int64),
+        aligned(problem.largest + 1),
+        aligned(problem.largest + 1),
+        aligned(levels, dtype=np.int64),
+        aligned(levels, longest, dtype=np.int64),
+        aligned(levels, longest),
+        aligned((_TAPE_BYTES + 4 * at.proof_length) * certify, dtype=np.uint8),
     )
 
 

@@ -32,6 +32,11 @@ class Solution(NamedTuple):
     """In the data's own units."""
     intercept: float
 
+    def all_weights(self, count: int) -> Floats:
+        weights = np.zeros(count)
+        weights[self.columns] = self.weights
+        return weights
+
 
 class Worker:
     def __init__(self, referee: Referee, features: Features) -> None:
@@ -77,7 +82,7 @@ class Worker:
                 tasks.load(w, self.features, self.queue.pop(0))
                 self._forget_pause()
             path = tasks.snapshot(w).taken if len(w.tape) else []
-            while (need := self._advance(end - self.work)) not in (FINISHED, RESTING):
+            while (need := self._advance(min(SLICE, end - self.work))) not in (FINISHED, RESTING):
                 self._refer(need)
                 if self.work >= end or self.budget.spent:
                     break

@@ -14,7 +14,8 @@ from pyomo_mosvm.subsets.kernel.lanes import LANES, bits_above, load
 from pyomo_mosvm.subsets.kernel.reference import by_reference, compiled, keep_apart
 from pyomo_mosvm.subsets.kernel.screen import Residues, make_residues, will_pass
 from pyomo_mosvm.subsets.kernel.simplex import DOUBTFUL, PAUSED, SOLVED, aim, optimise
-from pyomo_mosvm.subsets.kernel.state import Basis, Data, Scratch, aligned, make_basis, make_scratch
+from pyomo_mosvm.subsets.kernel.state import Basis, Data, Scratch, make_basis, make_scratch
+from pyomo_mosvm.subsets.memory import aligned, record
 from pyomo_mosvm.subsets.walk import (
     FINISHED,
     FREE,
@@ -31,7 +32,6 @@ from pyomo_mosvm.subsets.walk import (
     list_columns,
     needs_proof,
     rank,
-    record,
     threshold,
 )
 
@@ -272,14 +272,14 @@ def make_machine(data: Data, w: Walk, features: Features, faint: list[Indices], 
         aligned(len(w.stamps), len(allowed.block)),
         chosen,
         centre,
-        np.zeros(width, np.int64),
+        aligned(width, dtype=np.int64),
         sets,
-        np.zeros(count, np.int64),
+        aligned(count, dtype=np.int64),
         np.full(sizes, np.inf),
-        np.zeros((sizes, capacity), np.int64),
-        np.zeros((sizes, capacity)),
-        np.zeros(w.at.proof_length, np.uint8),
-        np.zeros(count, np.int64),
-        np.zeros(count + 1, np.int64),
-        np.zeros(count + 1),
+        aligned(sizes, capacity, dtype=np.int64),
+        aligned(sizes, capacity),
+        aligned(w.at.proof_length, dtype=np.uint8),
+        aligned(count, dtype=np.int64),
+        aligned(count + 1, dtype=np.int64),
+        aligned(count + 1),
     )

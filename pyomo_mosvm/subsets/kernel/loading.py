@@ -29,7 +29,14 @@ from pyomo_mosvm.subsets.walk import Features, Walk, make_features, make_walk
 
 Kernel = Callable[[Machine, Walk, Features, int], int]
 _PACKAGE = Path(__file__).resolve().parents[2]
-_SOURCES = ("subsets/kernel/*.py", "subsets/walk.py", "proof/format.py", "lp/design.py", "tolerance.py")
+_SOURCES = (
+    "subsets/kernel/*.py",
+    "subsets/walk.py",
+    "subsets/memory.py",
+    "proof/format.py",
+    "lp/design.py",
+    "tolerance.py",
+)
 _QUICKER = {"NUMBA_OPT": "1", "NUMBA_LOOP_VECTORIZE": "0"}
 """The kernel is vectorised by hand, so these halve its compiling time and leave its speed alone."""
 _compilers: "list[subprocess.Popen[bytes]]" = []

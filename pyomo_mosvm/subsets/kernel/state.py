@@ -14,7 +14,7 @@ import numpy as np
 from pyomo_mosvm.data.dataset import Floats, Indices
 from pyomo_mosvm.lp.design import Design
 from pyomo_mosvm.subsets.kernel.lanes import LANES, padded
-from pyomo_mosvm.subsets.walk import record
+from pyomo_mosvm.subsets.memory import aligned, record
 
 ROW_BLOCK = 4 * LANES
 _PERTURBATION = 1e-8
@@ -89,14 +89,6 @@ class Scratch(NamedTuple):
     curvature: Floats
 
 
-def aligned(*shape: int) -> Floats:
-    """Zeros that begin on a cache line."""
-    size = int(np.prod(shape))
-    memory = np.zeros(size + LANES)
-    start = -memory.ctypes.data // 8 % LANES
-    return memory[start : start + size].reshape(shape)
-
-
 def make_data(design: Design) -> Data:
     rows, width = design.z.shape
     length = -(-rows // ROW_BLOCK) * ROW_BLOCK
@@ -140,7 +132,7 @@ def make_scratch(data: Data, capacity: int) -> Scratch:
         | dict.fromkeys(("by_column", "sums", "masses"), width)
     )
     floats: dict[str, Any] = {name: aligned(size) for name, size in sizes.items()}
-    wanted, candidates, marks = (np.zeros(size, np.int64) for size in (capacity, length, width))
+    wanted, candidates, marks = (aligned(size, dtype=np.int64) for size in (capacity, length, width))
     return Scratch(
         at, wanted=wanted, candidates=candidates, marks=marks, curvature=aligned(capacity, capacity), **floats
     )
