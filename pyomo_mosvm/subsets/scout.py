@@ -33,7 +33,7 @@ def _sampled(problem: Problem) -> Problem:
 
 
 class Scout:
-    """With very many rows it works on a sample of them, and has only the leader of each size fitted on all."""
+    """With very many rows it works on a sample of them, and has its best solutions judged on all."""
 
     def __init__(self, judge: Worker) -> None:
         self.judge, self.worker, self.problem = judge, judge, judge.lp.problem
@@ -41,6 +41,7 @@ class Scout:
             sample = _sampled(self.problem)
             referee = Referee(SupportLP(sample), judge.budget, certify=False)
             self.worker = Worker(referee, make_features(sample, judge.features.order))
+            self.worker.walk.best[:] = np.inf
         self.width, self.work = 1, 0
         self.beams: dict[int, list[tuple[float, tuple[int, ...]]]] = {}
         self.seen: set[tuple[int, ...]] = set()
@@ -60,6 +61,10 @@ class Scout:
         while self.work - before < work and self.width <= widest and not self.worker.budget.spent:
             if not self.step():
                 self.width *= 2
+        if self.worker is not self.judge:
+            for solution in self.worker.take_solutions():
+                weights = solution.all_weights(len(self.problem.data.columns))
+                self.judge.keep(weights, solution.intercept, self.judge.lp.error(weights, solution.intercept))
         return self.work - before
 
     def step(self) -> bool:
@@ -72,10 +77,6 @@ class Scout:
                 if key not in self.expanded:
                     self.expanded.add(key)
                     self._expand(frozenset(key))
-                    if self.worker is not self.judge and key == self.beams[size][0][1] and size < len(best):
-                        before = self.judge.work
-                        self.judge.fit(frozenset(key))
-                        self.work += self.judge.work - before
                     return True
         return False
 

@@ -124,7 +124,7 @@ class Worker:
             for size in np.flatnonzero(machine.found_errors < np.inf).tolist():
                 beta, used = np.zeros(len(machine.columns)), machine.found_columns[size] >= 0
                 beta[machine.found_columns[size, used]] = machine.found_weights[size, used]
-                self._keep(*self.lp.design.unscale(beta), float(machine.found_errors[size]))
+                self.keep(*self.lp.design.unscale(beta), float(machine.found_errors[size]))
             machine.found_errors[:] = np.inf
         solutions, self.solutions = self.solutions, []
         return solutions
@@ -157,7 +157,7 @@ class Worker:
         self.work += _REFEREE_WORK
         self.referrals += 1
         optimum, verdict_proof = self.referee.decide(columns)
-        self._keep(optimum.weights, optimum.intercept, optimum.error)
+        self.keep(optimum.weights, optimum.intercept, optimum.error)
         if self.budget.spent:
             return  # the answer may have been cut short, so the node stays open
         ranked = 0
@@ -177,10 +177,10 @@ class Worker:
     def _solve(self, support: frozenset[int]) -> Optimum:
         self.work += _REFEREE_WORK
         optimum = self.lp.solve(self.lp.problem.columns_of(support), self.budget)
-        self._keep(optimum.weights, optimum.intercept, optimum.error)
+        self.keep(optimum.weights, optimum.intercept, optimum.error)
         return optimum
 
-    def _keep(self, weights: Floats, intercept: float, error: float) -> None:
+    def keep(self, weights: Floats, intercept: float, error: float) -> None:
         size, used = len(self.lp.problem.support_of(weights)), np.flatnonzero(weights)
         if size < len(self.walk.best):
             walk.improve(self.walk, size, error)
