@@ -113,6 +113,14 @@ def test_every_restriction_is_certified_and_stated(jobs, short_rounds, tmp_path)
         assert words in str(verification)
 
 
+@pytest.mark.parametrize("seed", range(12))
+def test_a_duplicate_beside_nearly_dependent_columns_is_certified(seed, kernel, tmp_path):
+    data, y = instance("duplicate column", seed, rows=90, columns=13)
+    data[:, 3] = (data[:, :3] @ [1 / 3, 1 / 7, 0.5]).round(7 + seed % 2)
+    front = compute_front(data, y, certify=True, out=tmp_path, jobs=1)
+    assert verify(tmp_path, data, y).unproven == [bound.limit for bound in front.bounds if bound.status != "optimal"]
+
+
 def test_dependence_in_the_last_digit_is_left_unproven(either_lp, tmp_path):
     data = instance("sum column", 0)
     front = compute_front(*data, certify=True, out=tmp_path)

@@ -11,6 +11,7 @@ import numpy as np
 
 from pyomo_mosvm.data.dataset import Indices
 from pyomo_mosvm.proof.dual import ExactLP
+from pyomo_mosvm.subsets.kernel.basis import to_slots
 from pyomo_mosvm.subsets.kernel.reference import compiled, keep_apart
 from pyomo_mosvm.subsets.kernel.state import Basis, Data, Scratch
 
@@ -89,8 +90,26 @@ def _solve_modulo(r: Residues, b: Basis, s: Scratch, columns: Indices, count: in
 
 
 @compiled
+def _is_inverse_sound(data: Data, b: Basis, s: Scratch) -> bool:
+    """Whether it undoes a mix of the basic rows. After near dependence it may not, and hide a singular basis."""
+    capacity, size, worst = len(b.columns), b.at.count, 0.0
+    for position in range(size):
+        s.row[position] = 0.0
+        for slot in range(size):
+            row = b.basic[slot]
+            entry = data.z[b.columns[position], row - capacity] if row >= capacity else 1.0 * (row == position)
+            s.row[position] += entry / (slot + np.pi)
+    to_slots(b, s.row, s.ratios)
+    for slot in range(size):
+        worst += abs(s.ratios[slot] * (slot + np.pi) - 1)
+    return worst < 1e-6
+
+
+@compiled
 def will_pass(data: Data, r: Residues, b: Basis, s: Scratch, columns: Indices, count: int) -> bool:
     keep_apart()
+    if not _is_inverse_sound(data, b, s):
+        return False
     capacity, size = len(b.columns), b.at.count
     for position in range(size):
         j = b.columns[position]
