@@ -10,6 +10,7 @@ from types import FrameType
 from typing import Literal
 
 StopReason = Literal["time_limit", "interrupted"]
+_GRACE_SECONDS = 1.0
 
 
 class Budget:
@@ -47,6 +48,10 @@ class Budget:
         part = Budget(self.remaining * fraction)
         part._interrupt = self._interrupt
         return part
+
+    def with_grace(self) -> "Budget":
+        """This budget, or a moment more if it is all but spent: for refitting a solver's last solution."""
+        return Budget(_GRACE_SECONDS) if self.remaining < _GRACE_SECONDS else self
 
     @contextmanager
     def catching_interrupts(self) -> Iterator[None]:

@@ -7,7 +7,6 @@ from itertools import chain
 
 import pyomo.environ as pyo
 
-from pyomo_mosvm.budget import Budget
 from pyomo_mosvm.data.decimals import exact
 from pyomo_mosvm.errors import InputError, listing, unknown
 from pyomo_mosvm.formulations.l0 import l0_model
@@ -29,7 +28,6 @@ from pyomo_mosvm.tolerance import beats
 
 _MOST_STEPS = 10**7
 """Beyond this many of its smallest unit, a solver's tolerance could confuse one total with the next."""
-_GRACE_SECONDS = 1.0
 
 
 def solve(job: Job) -> Conclusion:
@@ -104,8 +102,7 @@ class _CostRun:
     def _take(self, step: Step) -> None:
         if step.values is not None:
             chosen = [feature for feature, z in self.instance.z.items() if z.value > 0.5]
-            budget = Budget(_GRACE_SECONDS) if self.budget.remaining < _GRACE_SECONDS else self.budget
-            self._keep([self.lp.solve(self.problem.columns_of(chosen), budget)])
+            self._keep([self.lp.solve(self.problem.columns_of(chosen), self.budget.with_grace())])
 
     def _keep(self, optima: Iterable[Optimum]) -> None:
         for optimum in optima:

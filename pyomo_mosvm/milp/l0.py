@@ -25,9 +25,6 @@ from pyomo_mosvm.progress import Progress
 from pyomo_mosvm.results.conclusion import Conclusion
 from pyomo_mosvm.tolerance import beats
 
-_GRACE_SECONDS = 1.0
-"""For refitting the solver's last solution after the budget is spent."""
-
 
 def solve(job: Job) -> Findings:
     return SelectionRun(job).findings_at_the_end()
@@ -118,7 +115,7 @@ class SelectionRun:
             if math.isfinite(bound := self.subproblems.lower_bound(k)):
                 self.solver_bounds[k] = max(0.0, bound * self.data.error_unit)
         if step.values is not None:
-            self.refit(Budget(_GRACE_SECONDS) if self.budget.remaining < _GRACE_SECONDS else self.budget)
+            self.refit(self.budget.with_grace())
 
     def refit(self, budget: Budget) -> None:
         """Refit without M on the features that the solver chose, and on those whose weights slipped through."""

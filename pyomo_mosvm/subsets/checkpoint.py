@@ -76,7 +76,7 @@ def save(folder: Path, job: Job, search: Search, spool_length: int) -> None:
     trees = [
         _SavedTree(
             closed=[None if math.isinf(bound) else bound for bound in tree.closed.tolist()],
-            tasks=tree.tasks + search.held(tree),
+            tasks=search.open_tasks(tree),
             work=tree.work,
         )
         for tree in search.trees

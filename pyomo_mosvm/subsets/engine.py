@@ -97,7 +97,7 @@ class _Run:
             unfinished = [
                 Piece(number, task.taken, bytes([LEAF]) * (1 + len(task.forks())))
                 for number, tree in enumerate(search.trees)
-                for task in tree.tasks + search.held(tree)
+                for task in search.open_tasks(tree)
             ]
             self.writer.write(self.problem, len(search.trees), unfinished)
         if search.is_finished:

@@ -63,13 +63,15 @@ class Search:
             worker.tapes = []
         return pieces
 
-    def held(self, tree: Tree) -> list[Task]:
-        return [task for worker in self.workers for task in worker.held()] if tree is self.current else []
+    def open_tasks(self, tree: Tree) -> list[Task]:
+        """All that is left of the tree, whether a worker holds it or not."""
+        held = [task for worker in self.workers for task in worker.held()] if tree is self.current else []
+        return tree.tasks + held
 
     def lower_bounds(self) -> Floats:
         lower = np.zeros(len(self.best))
         for tree in self.trees:
-            bounds = tree.lower_bounds(self.held(tree), len(self.problem.features), len(self.problem.forced))
+            bounds = tree.lower_bounds(self.open_tasks(tree), len(self.problem.features), len(self.problem.forced))
             lower[: len(bounds)] = np.maximum(lower[: len(bounds)], bounds)
         return np.where(self.best > MARGIN, np.minimum(lower, self.best), 0.0)
 

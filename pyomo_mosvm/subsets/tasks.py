@@ -52,9 +52,9 @@ class Tree:
         """Those that no worker holds."""
         self.work = work
 
-    def lower_bounds(self, held: list[Task], features: int, forced: int) -> Floats:
+    def lower_bounds(self, open_tasks: list[Task], features: int, forced: int) -> Floats:
         lower = self.closed.copy()
-        for task in self.tasks + held:
+        for task in open_tasks:
             for taken, left_out, bound in task.open_nodes():
                 sizes = slice(forced + taken, features - left_out + 1)
                 lower[sizes] = np.minimum(lower[sizes], bound)

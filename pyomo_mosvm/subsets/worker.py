@@ -49,7 +49,6 @@ class Worker:
         self.is_walking = False
         self.queue: list[Task] = []
         self.work = 0
-        self.referrals = 0
         self.solutions: list[Solution] = []
         self.tapes: list[tuple[list[bool], bytes]] = []
         """Certificate records, each run with the path of the node at which it begins."""
@@ -155,7 +154,6 @@ class Worker:
                 self._accept(need, bound, int(machine.at.unconfirmed), proof)
                 return
         self.work += _REFEREE_WORK
-        self.referrals += 1
         optimum, verdict_proof = self.referee.decide(columns)
         self.keep(optimum.weights, optimum.intercept, optimum.error)
         if self.budget.spent:
