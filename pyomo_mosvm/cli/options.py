@@ -97,6 +97,9 @@ TimeLimit = Annotated[
     float | None, option("Solving", "--time-limit", "SECONDS", "Stop then, with what was found and true bounds.")
 ]
 Jobs = Annotated[int | None, option("Solving", "--jobs", "N", "Cores to use. Default: all that are available.")]
+Scheduler = Annotated[
+    str | None, option("Solving", "--scheduler", "ADDRESS", "Spread the work over this Dask scheduler's workers.")
+]
 
 Out = Annotated[Path | None, option("Output", "--out", "RUN", "Save front.json, front.csv and front.png in RUN.")]
 Certify = Annotated[bool, option("Output", "--certify", None, "Write a certificate into RUN, for `mosvm verify`.")]

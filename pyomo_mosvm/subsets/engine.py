@@ -1,6 +1,5 @@
 """Running a search to its end or to the budget's, with progress, checkpoints and a certificate."""
 
-import os
 import time
 from concurrent.futures import ThreadPoolExecutor
 
@@ -17,15 +16,12 @@ from pyomo_mosvm.subsets.referee import Referee
 from pyomo_mosvm.subsets.search import Search
 from pyomo_mosvm.subsets.supply import KernelSupply
 from pyomo_mosvm.tolerance import beats
+from pyomo_mosvm.workers import available_cores
 
 _REPORT_SECONDS = 0.25
 _CHECKPOINT_SECONDS = 1.0
 _QUICK_SECONDS = 10.0
 """A search that ends sooner leaves no checkpoint: repeating it costs little."""
-
-
-def available_cores() -> int:
-    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 
 def solve(job: Job) -> Findings:
