@@ -38,6 +38,7 @@ def compute_front(
     sample_weight: Any = None,
     out: str | os.PathLike[str] | None = None,
     resume: bool = False,
+    scheduler: str | None = None,
     progress: bool | Callable[[Progress], None] = False,
     **options: Any,
 ) -> Front:
@@ -51,6 +52,7 @@ def compute_front(
         sample_weight: One weight for each row, or the name of a column of X.
         out: A folder in which to save the front, checkpoints and any certificate.
         resume: Go on from the checkpoint in `out`.
+        scheduler: The address of a Dask scheduler, whose workers then share the tree engine's search.
         progress: True to print progress on standard error, or a function that is given each `Progress`.
         options: As on the command line: `model`, `engine`, `max_features`, `include`, `exclude`, `groups`,
             `class_weight`, `l1`, `scale`, `solver`, `solver_options`, `big_m`, `time_limit`, `jobs`, `certify`,
@@ -66,7 +68,7 @@ def compute_front(
     settings = settings_from(**options)
     check_task(settings, "front")
     reading = {"label": label, "positive": positive, "sample_weight": sample_weight}
-    return _compute(X, y, settings, reading, out, resume, progress)
+    return _compute(X, y, settings, reading, out, progress, resume, scheduler)
 
 
 def fit(
@@ -88,7 +90,7 @@ def fit(
     settings = settings_from(C=C, **options)
     check_task(settings, "fit")
     reading = {"label": label, "positive": positive, "sample_weight": sample_weight}
-    return _compute(X, y, settings, reading, out, False, progress).points[0]
+    return _compute(X, y, settings, reading, out, progress).points[0]
 
 
 def _compute(
@@ -97,16 +99,18 @@ def _compute(
     settings: Settings,
     reading: dict[str, Any],
     out: str | os.PathLike[str] | None,
-    resume: bool,
     progress: bool | Callable[[Progress], None],
+    resume: bool = False,
+    scheduler: str | None = None,
 ) -> Front:
     budget = Budget(settings.time_limit)
-    choose_engine(settings, saved=out is not None, resume=resume)  # refuse bad options before a large file is read
+    # Refuse bad options before a large file is read.
+    choose_engine(settings, saved=out is not None, resume=resume, scheduler=scheduler)
     problem = read_problem(X, y, settings, **reading)
     observe = progress if callable(progress) else _print_progress if progress else ignore
     folder = None if out is None else writable_folder(out)
     with budget.catching_interrupts():
-        front = solve_front(problem, settings, budget, observe, folder, resume)
+        front = solve_front(problem, settings, budget, observe, folder, resume, scheduler)
         if folder is not None:
             front.save(folder)
     for message in front.warnings:
@@ -131,9 +135,10 @@ def solve_front(
     observe: Observer,
     out: Path | None = None,
     resume: bool = False,
+    scheduler: str | None = None,
 ) -> Front:
     """The front; or, if the settings ask for a fit, a front that holds only that."""
-    engine = choose_engine(settings, saved=out is not None, resume=resume)
+    engine = choose_engine(settings, saved=out is not None, resume=resume, scheduler=scheduler)
     solve = load_engine(settings, engine)
     with one_blas_thread():
         stopwatch = Stopwatch()
@@ -141,7 +146,7 @@ def solve_front(
         dependences = describe(lp.dependences, problem.data.columns) if not problem.l1 else []
         for message in [*dependences, *reach_notices(problem, settings)]:
             observe(Progress(message, lasting=True))
-        found = solve(Job(lp, settings, budget, observe, stopwatch, out, resume))
+        found = solve(Job(lp, settings, budget, observe, stopwatch, out, resume, scheduler))
     points, bounds = found.points, found.bounds
     seconds = stopwatch.seconds
 

@@ -95,7 +95,7 @@ def _key(settings: Settings) -> tuple[str, str]:
     return settings.model, "costs" if has_costs else settings.error
 
 
-def choose_engine(settings: Settings, *, saved: bool = True, resume: bool = False) -> str:
+def choose_engine(settings: Settings, *, saved: bool = True, resume: bool = False, scheduler: str | None = None) -> str:
     """The engine for these settings, or the reason why they do not go together. `saved` says that there is a RUN."""
     model = find_model(settings)
     _check_options(settings, model)
@@ -104,13 +104,14 @@ def choose_engine(settings: Settings, *, saved: bool = True, resume: bool = Fals
         needs_milp.insert(0, _spelt(*_key(settings)))
     if settings.engine == "milp":
         needs_milp.insert(0, "--engine milp")
-    needs_tree = {"--certify": settings.certify, "--resume": resume, "--engine tree": settings.engine == "tree"}
+    needs_folder = {"--certify": settings.certify, "--resume": resume}
+    needs_tree = needs_folder | {"--engine tree": settings.engine == "tree", "--scheduler": scheduler is not None}
     for option in filter(needs_tree.get, needs_tree):
         if needs_milp:
             raise InputError(
                 f"{option} is for the tree engine, and {needs_milp[0]} for the MILP engine. Leave one out."
             )
-        if option != "--engine tree" and not saved:
+        if option in needs_folder and not saved:
             raise InputError(f"{option} needs a folder. Name one with --out.")
     if not needs_milp:
         return "tree"

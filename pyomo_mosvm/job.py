@@ -44,3 +44,5 @@ class Job:
     out: Path | None = None
     """The folder for checkpoints and certificates."""
     resume: bool = False
+    scheduler: str | None = None
+    """The address of a Dask scheduler, whose workers search the subtrees."""

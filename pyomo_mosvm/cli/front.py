@@ -27,6 +27,7 @@ def front(
     big_m: o.BigM = None,
     time_limit: o.TimeLimit = None,
     jobs: o.Jobs = None,
+    scheduler: o.Scheduler = None,
     out: o.Out = None,
     certify: o.Certify = False,
     resume: o.Resume = False,

@@ -19,6 +19,7 @@ def solve_and_show(
     out: Path | None,
     json: bool,
     resume: bool = False,
+    scheduler: str | None = None,
     solve: Callable[..., Any] | None = None,
     task: Literal["front", "fit"] = "front",
     **options: Any,
@@ -35,7 +36,7 @@ def solve_and_show(
     settings = settings_from(**o.parsed(options))
     check_task(settings, task)
     budget = Budget(settings.time_limit, since=start)
-    choose_engine(settings, saved=out is not None, resume=resume)
+    choose_engine(settings, saved=out is not None, resume=resume, scheduler=scheduler)
     problem = read_problem(data, None, settings, label=label, positive=positive, sample_weight=sample_weight)
     if out is not None:
         writable_folder(out)
@@ -44,7 +45,7 @@ def solve_and_show(
         for message in (describe_data(problem), *problem.data.notices):
             live.say(message)
         try:
-            result = (solve or solve_front)(problem, settings, budget, live, out, resume)
+            result = (solve or solve_front)(problem, settings, budget, live, out, resume, scheduler)
         finally:
             live.clear()
         for message in result.warnings:
