@@ -7,7 +7,7 @@ demo: .venv/installed
 	$(BIN)/mosvm front wine
 
 test: check
-	$(BIN)/pytest -q -n auto
+	$(BIN)/pytest -q -n auto --dist loadgroup
 
 check: .venv/installed-dev
 	$(BIN)/ruff check .

@@ -1,5 +1,6 @@
 """`mosvm select`."""
 
+from contextlib import nullcontext
 from functools import partial
 from typing import Annotated, Any
 
@@ -29,6 +30,7 @@ def select(
     seed: Seed = 0,
     time_limit: o.TimeLimit = None,
     jobs: o.Jobs = None,
+    scheduler: o.Scheduler = None,
     out: o.Out = None,
     json: o.Json = False,
     **data: Any,
@@ -36,14 +38,19 @@ def select(
     """Choose the number of features by cross-validation."""
     if folds < 2:
         raise InputError(f"--folds cannot be {folds}: it should be at least 2.")
-    choosing = partial(_choose, penalties=o.names(l1), folds=folds, metric=metric, seed=seed)
+    choosing = partial(_choose, penalties=o.names(l1), folds=folds, metric=metric, seed=seed, scheduler=scheduler)
     problem: dict[str, Any] = {"max_features": max_features, "class_weight": class_weight, "scale": scale}
     solve_and_show(**data, **problem, time_limit=time_limit, jobs=jobs, out=out, json=json, solve=choosing)
 
 
-def _choose(problem: Any, settings: Any, budget: Any, observe: Any, *_: Any, folds: int, seed: int, **plan: Any) -> Any:
+def _choose(
+    problem: Any, settings: Any, budget: Any, observe: Any, *_: Any, folds: int, scheduler: str | None, **plan: Any
+) -> Any:
     from pyomo_mosvm.data.folds import stratified
     from pyomo_mosvm.estimators import selection
+    from pyomo_mosvm.workers import cluster
 
-    made = selection.make_plan(settings, seed=seed, **plan)
-    return selection.select(problem.data, list(stratified(problem.data, folds, seed)), made, budget, observe)
+    made = selection.make_plan(settings, **plan)
+    splits = list(stratified(problem.data, folds, plan["seed"]))
+    with nullcontext() if scheduler is None else cluster(scheduler) as workers:
+        return selection.select(problem.data, splits, made, budget, observe, cluster=workers)

@@ -1,7 +1,7 @@
 """The front inside each fold, its held-out scores for every k, and the one-standard-error choice."""
 
 from collections import Counter
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Iterable, Sequence
 from itertools import chain
 from typing import Any, NamedTuple, get_args
 
@@ -11,17 +11,18 @@ from sklearn.metrics import roc_auc_score
 from pyomo_mosvm.api import solve_front
 from pyomo_mosvm.budget import Budget
 from pyomo_mosvm.data.dataset import Dataset
-from pyomo_mosvm.data.problem import Problem, make_problem
+from pyomo_mosvm.data.problem import make_problem
 from pyomo_mosvm.errors import InputError, listing, unknown
+from pyomo_mosvm.estimators.remote_folds import RemoteFolds, Solve
 from pyomo_mosvm.progress import Observer, Progress
 from pyomo_mosvm.results.front import Front
 from pyomo_mosvm.results.point import Point
 from pyomo_mosvm.results.selection import HeldOut, Metric, Selection
 from pyomo_mosvm.results.status import Status, weakest
 from pyomo_mosvm.settings import Settings, make_settings
+from pyomo_mosvm.workers import Workers
 
 _METRICS: tuple[Metric, ...] = get_args(Metric)
-Solve = Callable[[Problem, Settings, Budget, Observer], Front]
 
 
 class Plan(NamedTuple):
@@ -49,10 +50,12 @@ def select(
     budget: Budget,
     observe: Observer,
     solve: Solve = solve_front,
+    cluster: Workers | None = None,
 ) -> Front:
     """The front on all rows, with its `selection`. After Ctrl-C, the folds that were finished decide."""
     if plan.metric == "auc" and any(np.ptp(test.y) == 0 for _, test in splits):
         raise InputError("AUC needs rows of both classes in every held-out fold. Use fewer folds, or another metric.")
+    remote = cluster and RemoteFolds(cluster, [train for train, _ in splits], plan.settings, budget, solve)
     left = len(plan.settings) * (len(splits) + 1)
 
     def front_of(rows: Dataset, settings: Settings, stage: str) -> Front:
@@ -70,7 +73,11 @@ def select(
     wholes = [front_of(data, settings, "all rows") for settings in plan.settings]
     folds: list[tuple[list[Front], Dataset]] = []
     for number, (train, test) in enumerate(splits, start=1):
-        fronts = [front_of(train, settings, f"fold {number} of {len(splits)}") for settings in plan.settings]
+        fronts = [
+            (remote and remote.take(number - 1, settings, observe))
+            or front_of(train, settings, f"fold {number} of {len(splits)}")
+            for settings in plan.settings
+        ]
         if budget.interrupted:
             break
         folds.append((fronts, test))

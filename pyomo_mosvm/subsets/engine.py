@@ -14,9 +14,10 @@ from pyomo_mosvm.proof.writer import SPOOL_NAME, Piece, Writer
 from pyomo_mosvm.subsets import checkpoint
 from pyomo_mosvm.subsets.referee import Referee
 from pyomo_mosvm.subsets.search import Search
+from pyomo_mosvm.subsets.spread import SpreadSearch
 from pyomo_mosvm.subsets.supply import KernelSupply
 from pyomo_mosvm.tolerance import beats
-from pyomo_mosvm.workers import available_cores
+from pyomo_mosvm.workers import available_cores, cluster
 
 _REPORT_SECONDS = 0.25
 _CHECKPOINT_SECONDS = 1.0
@@ -25,13 +26,19 @@ _QUICK_SECONDS = 10.0
 
 
 def solve(job: Job) -> Findings:
-    return _Run(job).findings_at_the_end()
+    referee, jobs = Referee(job.lp, job.budget, job.settings.certify), job.settings.jobs or available_cores()
+    if job.scheduler is None:
+        return _Run(job, Search(referee, jobs)).findings_at_the_end()
+    with cluster(job.scheduler) as workers:
+        search = SpreadSearch(referee, jobs, workers, job)
+        findings = _Run(job, search).findings_at_the_end()
+    findings.warnings += search.notices
+    return findings
 
 
 class _Run:
-    def __init__(self, job: Job) -> None:
-        self.job, self.problem = job, job.lp.problem
-        self.search = Search(Referee(job.lp, job.budget, job.settings.certify), job.settings.jobs or available_cores())
+    def __init__(self, job: Job, search: Search) -> None:
+        self.job, self.problem, self.search = job, job.lp.problem, search
         saved = checkpoint.load(job.out, job) if job.out and job.resume else None
         if saved is not None:
             saved.restore(self.search)

@@ -47,6 +47,10 @@ class Search:
         self.share([])
 
     @property
+    def nodes(self) -> int:
+        return sum(int(worker.walk.at.nodes) for worker in self.workers)
+
+    @property
     def is_finished(self) -> bool:
         return not self._is_open(self.trees[0])
 
@@ -95,14 +99,23 @@ class Search:
             return
         tree = self._next_tree(searched) if searched else self.trees[0]
         if tree is not self.current:
-            self.current.tasks += [task for worker in self.workers for task in worker.hand_back()]
+            self._collect_tasks()
             self.current = tree
+        self._advance(tree, pool, searched)
+
+    def _collect_tasks(self) -> None:
+        self.current.tasks += [task for worker in self.workers for task in worker.hand_back()]
+
+    def _advance(self, tree: Tree, pool: Executor, searched: int) -> None:
         if searched > _WARM_UP and len(self.workers) < self.jobs and self.workers[0].kernel:
             self._hire()
         # The first LP only opens forks to share. Later rounds grow, since each ends in a wait for the slowest thread.
         longest = max(SLICE, min(_LONGEST_ROUND * SLICE, tree.work // 16))
         work = min(longest, max(_WARM_UP, tree.work // 2)) if tree.work else 1
-        self._round(tree, pool, work, min(work // 2, int(_SCOUT_SHARE * searched) - self.scout.work))
+        self._round(tree, pool, work, self._scouting(searched, work // 2))
+
+    def _scouting(self, searched: int, most: int) -> int:
+        return min(most, int(_SCOUT_SHARE * searched) - self.scout.work)
 
     def _is_open(self, tree: Tree) -> bool:
         return bool(tree.tasks) or (tree is self.current and any(w.is_walking or w.queue for w in self.workers))

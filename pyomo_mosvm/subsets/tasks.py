@@ -39,6 +39,19 @@ class Task(NamedTuple):
 ROOT = Task([], [], [0.0], 0)
 
 
+def split(tasks: list[Task], count: int) -> list[Task]:
+    """The same nodes as at least `count` tasks if there are that many, in the tree's order.
+
+    The shallowest forks are the largest, so they are parted with first.
+    """
+    tasks = list(tasks)
+    while len(tasks) < count and (forks := [(task.forks()[0], n) for n, task in enumerate(tasks) if task.forks()]):
+        fork, place = min(forks)
+        tasks.append(tasks[place].sibling(fork))
+        tasks[place] = tasks[place]._replace(base=fork + 1)
+    return sorted(tasks, key=lambda task: task.taken)
+
+
 class Tree:
     """One branch and bound, over the sizes up to `largest`."""
 

@@ -89,6 +89,7 @@ def make_walk(problem: Problem, levels: int, certify: bool) -> Walk:
         stamp=int,
         chosen_bound=float,  # f(F) at the current node; negative while unknown
         written=int,
+        nodes=int,  # how many were visited
         proof_length=int,
         allowed_work=float,  # running means of what the two kinds of LP cost
         chosen_work=float,
@@ -216,6 +217,7 @@ def _branch(w: Walk, features: Features) -> None:
     child.skipped, child.is_solved = node.skipped + 1, 0
     w.status[feature] = OUT
     w.at.depth, w.at.free = w.at.depth + 1, w.at.free - 1
+    w.at.nodes += 1
     write(w, BRANCH + (feature << 8), 5)
 
 
@@ -226,6 +228,7 @@ def _close(w: Walk) -> bool:
         w.closed[size] = min(w.closed[size], max(bound, w.at.chosen_bound) if size == w.at.count else bound)
         if w.best[size] <= MARGIN:
             break
+    w.at.nodes += 1
     write(w, LEAF, 1)
     w.at.chosen_bound = -1.0
     while w.at.depth > w.at.floor:

@@ -39,6 +39,7 @@ _SOURCES = (
 )
 _QUICKER = {"NUMBA_OPT": "1", "NUMBA_LOOP_VECTORIZE": "0"}
 """The kernel is vectorised by hand, so these halve its compiling time and leave its speed alone."""
+_ONE_LOADER = threading.Lock()
 _compilers: "list[subprocess.Popen[bytes]]" = []
 
 
@@ -129,6 +130,15 @@ def start_compiling() -> "subprocess.Popen[bytes]":
         threading.Thread(target=process.wait, daemon=True).start()
         _compilers.append(process)
     return _compilers[-1]
+
+
+def awaited_kernel() -> Kernel:
+    """For a machine of a cluster, which has nothing else to do meanwhile."""
+    with _ONE_LOADER:
+        kernel = cached_kernel()
+        if kernel is None and can_cache():
+            start_compiling().wait()
+        return kernel or compile_here()
 
 
 if __name__ == "__main__":

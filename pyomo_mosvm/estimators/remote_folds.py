@@ -1,0 +1,54 @@
+"""The folds' fronts on a cluster."""
+
+import math
+from collections.abc import Callable, Sequence
+
+from pyomo_mosvm.budget import Budget
+from pyomo_mosvm.data.dataset import Dataset
+from pyomo_mosvm.data.problem import Problem, make_problem
+from pyomo_mosvm.errors import SolveError
+from pyomo_mosvm.progress import Observer, Progress, ignore
+from pyomo_mosvm.results.front import Front
+from pyomo_mosvm.settings import Settings
+from pyomo_mosvm.workers import Workers, next_finished, result_of
+
+Solve = Callable[[Problem, Settings, Budget, Observer], Front]
+_WAIT_SECONDS = 0.25
+_SOLVING_SHARE = 0.85
+"""Of the time limit. The rest is for the way there and back."""
+
+
+class RemoteFolds:
+    """Sends all folds at once, each to one thread."""
+
+    def __init__(
+        self, cluster: Workers, folds: Sequence[Dataset], grid: Sequence[Settings], budget: Budget, solve: Solve
+    ) -> None:
+        self.cluster, self.budget = cluster, budget
+        waves = math.ceil(len(folds) * len(grid) / max(1, cluster.size))
+        seconds = _SOLVING_SHARE * budget.remaining / waves
+        self.futures = {
+            (number, settings.l1): cluster.submit(_front, solve, rows, settings.model_copy(update={"jobs": 1}), seconds)
+            for number, rows in enumerate(map(cluster.share, folds))
+            for settings in grid
+        }
+
+    def take(self, number: int, settings: Settings, observe: Observer) -> Front | None:
+        """None if the cluster does not deliver this fold's front in time. The caller then computes it."""
+        future = self.futures[number, settings.l1]
+        observe(Progress(f"waiting for fold {number + 1}"))
+        try:
+            while not next_finished([future], Budget(min(_WAIT_SECONDS, self.budget.remaining))):
+                if self.budget.spent:
+                    return None
+                if not self.cluster.size:
+                    raise SolveError("The Dask scheduler has no workers")
+            return result_of(future)
+        except SolveError as error:
+            future.cancel()
+            observe(Progress(f"{str(error).removesuffix('.')}. Folds that it misses are computed here.", lasting=True))
+            return None
+
+
+def _front(solve: Solve, rows: Dataset, settings: Settings, seconds: float) -> Front:
+    return solve(make_problem(rows, settings), settings, Budget(seconds), ignore)

@@ -1,0 +1,157 @@
+"""A real Dask cluster on loopback, with workers in processes of their own."""
+
+import json
+import os
+import signal
+import sys
+
+import pytest
+
+from pyomo_mosvm import InputError, compute_front, verify
+from pyomo_mosvm.estimators.remote_folds import RemoteFolds
+from pyomo_mosvm.subsets.spread import SpreadSearch
+from tests.truth import brute_force, close, instance, planted, python, uppers, write_csv
+
+distributed = pytest.importorskip("distributed")
+pytestmark = pytest.mark.xdist_group("cluster")
+SMALL = instance("integer", 2, rows=60, columns=8)
+LARGE = planted(0, rows=200, columns=20)
+
+
+def local_cluster(workers, **options):
+    return distributed.LocalCluster(
+        n_workers=workers,
+        threads_per_worker=1,
+        host="127.0.0.1",
+        dashboard_address="127.0.0.1:0",
+        scheduler_kwargs={"dashboard": False},
+        silence_logs=50,
+        **options,
+    )
+
+
+@pytest.fixture(scope="module")
+def client():
+    with local_cluster(2) as cluster, distributed.Client(cluster, set_as_default=False) as client:
+        yield client
+
+
+@pytest.fixture
+def address(client):
+    client.wait_for_workers(2, timeout=60)
+    return client.scheduler.address
+
+
+@pytest.fixture
+def short_batches(monkeypatch):
+    monkeypatch.setattr("pyomo_mosvm.subsets.spread._LEAST_WORK", 500_000)
+
+
+def at_call(monkeypatch, owner, method, number, action):
+    """Run `action` before that call of the method. Returns the list of calls."""
+    original, calls = getattr(owner, method), []
+
+    def counted(self, *arguments):
+        calls.append(self)
+        if len(calls) == number:
+            action(self)
+        return original(self, *arguments)
+
+    monkeypatch.setattr(owner, method, counted)
+    return calls
+
+
+def kill_a_worker(client):
+    pids = client.run(os.getpid)
+    os.kill(pids[min(pids)], signal.SIGKILL)
+
+
+def test_the_workers_search_and_certify_the_front_that_enumeration_finds(address, tmp_path, monkeypatch):
+    calls = at_call(monkeypatch, SpreadSearch, "_exchange", 0, None)
+    front = compute_front(*SMALL, scheduler=address, out=tmp_path, certify=True)
+    assert (front.status, front.warnings) == ("optimal", [])
+    assert uppers(front) == close(brute_force(*SMALL))
+    assert verify(tmp_path, *SMALL).unproven == []
+    assert calls[0].remote_nodes > 0.9 * calls[0].nodes
+    assert compute_front(*SMALL, scheduler=address).points == front.points
+
+
+def test_a_killed_worker_costs_nothing(client, address, tmp_path, monkeypatch, short_batches):
+    calls = at_call(monkeypatch, SpreadSearch, "_exchange", 8, lambda _: kill_a_worker(client))
+    front = compute_front(*LARGE, scheduler=address, out=tmp_path, certify=True)
+    assert len(calls) > 8
+    assert (front.status, front.warnings) == ("optimal", [])
+    assert uppers(front) == close(uppers(compute_front(*LARGE)))
+    assert verify(tmp_path, *LARGE).unproven == []
+
+
+def test_a_search_stopped_with_batches_under_way_is_true_and_resumes(address, tmp_path, stop_after, short_batches):
+    stop_after(12)
+    partial = compute_front(*LARGE, scheduler=address, out=tmp_path, certify=True)
+    assert partial.status == "feasible"
+    assert verify(tmp_path, *LARGE).unproven == [b.limit for b in partial.bounds if b.status != "optimal"]
+    whole = compute_front(*LARGE, out=tmp_path, certify=True, resume=True)
+    assert verify(tmp_path, *LARGE).unproven == []
+    assert all(early.lower <= late.upper + 1e-6 for early, late in zip(partial.bounds, whole.bounds, strict=True))
+
+
+def test_the_small_sizes_of_wide_data_are_spread_too(address, tmp_path, short_batches):
+    X, y = planted(1, rows=60, columns=45)
+    front = compute_front(X, y, max_features=3, scheduler=address, out=tmp_path, certify=True)
+    assert uppers(front) == close(uppers(compute_front(X, y, max_features=3)))
+    assert verify(tmp_path, X, y).unproven == []
+
+
+def test_select_chooses_the_same_with_a_worker_killed(client, address, mosvm, tmp_path, monkeypatch):
+    arguments = ["select", write_csv(tmp_path / "data.csv", *planted(0, 80, 6)), "--l1", "0,1", "--json"]
+    here = json.loads(mosvm(*arguments).out)
+    calls = at_call(monkeypatch, RemoteFolds, "take", 1, lambda _: kill_a_worker(client))
+    there = mosvm(*arguments, "--scheduler", address)
+    assert [future.result().status for future in calls[0].futures.values()] == ["optimal"] * 10
+    assert json.loads(there.out)["selection"] == here["selection"]
+
+
+def test_without_workers_the_work_is_done_here(mosvm):
+    with local_cluster(0) as cluster:
+        front = compute_front(*SMALL, scheduler=cluster.scheduler_address)
+        chosen = mosvm("select", "wine", "--max-features", 1, "--scheduler", cluster.scheduler_address)
+    assert uppers(front) == close(brute_force(*SMALL))
+    assert "has no workers" in front.warnings[0]
+    assert (chosen.status, "has no workers" in chosen.err) == (0, True)
+
+
+def test_the_search_outlives_its_scheduler(tmp_path, monkeypatch):
+    monkeypatch.setattr("pyomo_mosvm.workers._CONNECT_SECONDS", 3)
+    with local_cluster(1, processes=False, protocol="tcp://") as cluster:
+        at_call(monkeypatch, SpreadSearch, "_exchange", 3, lambda _: cluster.close())
+        front = compute_front(*SMALL, scheduler=cluster.scheduler_address, out=tmp_path, certify=True)
+    assert "goes on here" in front.warnings[0]
+    assert verify(tmp_path, *SMALL).unproven == []
+
+
+def test_a_worker_of_another_version_is_not_believed(address, monkeypatch):
+    monkeypatch.setattr("pyomo_mosvm.workers.__version__", "0.0")
+    front = compute_front(*SMALL, scheduler=address)
+    assert "Install the same everywhere" in front.warnings[0]
+    assert front.status == "optimal"
+
+
+def test_a_scheduler_that_is_gone_is_named(monkeypatch):
+    with local_cluster(0) as cluster:
+        address = cluster.scheduler_address
+    monkeypatch.setattr("pyomo_mosvm.workers._CONNECT_SECONDS", 0.2)
+    with pytest.raises(InputError, match="No Dask scheduler answers at"):
+        compute_front("tp1", scheduler=address)
+
+
+def test_dask_is_needed_only_with_a_scheduler(monkeypatch):
+    code = "import sys, pyomo_mosvm; pyomo_mosvm.compute_front('wine'); print({'dask', 'distributed'} & {*sys.modules})"
+    assert python(code) == "set()\n"
+    monkeypatch.setitem(sys.modules, "distributed", None)
+    with pytest.raises(InputError, match="needs Dask"):
+        compute_front("tp1", scheduler="tcp://127.0.0.1:1")
+
+
+def test_the_milp_engine_takes_no_scheduler():
+    with pytest.raises(InputError, match="--scheduler is for the tree engine"):
+        compute_front("tp1", engine="milp", scheduler="tcp://127.0.0.1:1")
