@@ -12,6 +12,7 @@ from typing import Any, Protocol, TypeVar
 from pyomo_mosvm import __version__
 from pyomo_mosvm.budget import Budget
 from pyomo_mosvm.errors import InputError, SolveError
+from pyomo_mosvm.logs import quiet
 
 T = TypeVar("T")
 _CONNECT_SECONDS = 10
@@ -110,17 +111,21 @@ def cluster(address: str) -> Iterator[Workers]:
     """The workers of the Dask scheduler at this address. Leaving cancels the tasks that have not begun."""
     try:
         from distributed import Client
+        from distributed.comm import resolve_address
     except ImportError:
         raise InputError("--scheduler needs Dask. Install it with: pip install distributed") from None
-    try:
-        client = Client(address, timeout=_CONNECT_SECONDS, set_as_default=False)
-    except (OSError, ValueError, TypeError) as error:
-        raise InputError(
-            f"No Dask scheduler answers at {address!r} ({error}). Start one with `dask scheduler`, and give the "
-            "address that it prints."
-        ) from None
-    with client:
-        yield _Cluster(client)
+    # Dask logs a traceback for each result that is still on its way when the connection ends.
+    with quiet("tornado.application", "distributed.client", "distributed.batched"):
+        try:
+            resolve_address(address)  # a Client that is given a malformed address hangs when it is collected
+            client = Client(address, timeout=_CONNECT_SECONDS, set_as_default=False)
+        except (OSError, ValueError, TypeError, RuntimeError) as error:
+            raise InputError(
+                f"No Dask scheduler answers at {address!r} ({error}). Start one with `dask scheduler`, and give the "
+                "address that it prints."
+            ) from None
+        with client:
+            yield _Cluster(client)
 
 
 def next_finished(pending: "Collection[futures.Future[T]]", budget: Budget) -> "list[futures.Future[T]]":
