@@ -1,0 +1,73 @@
+"""The manual's commands and code run as they stand, page by page and in order, and its site builds."""
+
+import os
+import re
+import shlex
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+import matplotlib.pyplot as plt
+import pytest
+
+import pyomo_mosvm
+from tests.truth import ROOT
+
+PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+BLOCK = re.compile(r"^(?:<!-- save as (\S+) -->\n)?```(\S*)\n(.*?)^```$", re.MULTILINE | re.DOTALL)
+
+
+def blocks(page):
+    return BLOCK.findall(page.read_text(encoding="utf-8"))
+
+
+def run_shell(code, mosvm):
+    lines = [shlex.split(line, comments=True) for line in code.splitlines()]
+    if not all(words[:1] == ["mosvm"] and not {">", "|", "&&"} & set(words) for words in lines):
+        # The set-up commands are how these tests came to run. `make` only shows that it has the target.
+        script = f"make() {{ command make -n -C {shlex.quote(str(ROOT))} $1; }}\npip() {{ :; }}\n{code}"
+        done = subprocess.run(["bash", "-euo", "pipefail", "-c", script], capture_output=True, text=True)
+        assert done.returncode == 0, done.stdout + done.stderr
+        return
+    for words in lines:  # in this process, which saves seconds of imports a command
+        result = mosvm(*words[1:])
+        assert result.status == 0, result.err
+
+
+@pytest.mark.parametrize("page", [p for p in PAGES if {"sh", "python"} & {b[1] for b in blocks(p)}], ids=lambda p: p.stem)
+def test_a_page_s_examples_run(page, tmp_path, monkeypatch, mosvm):
+    for folder in ("models", "instances", "lessons"):
+        shutil.copytree(ROOT / folder, tmp_path / folder)
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setenv("PATH", f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}")
+    names = {"__name__": "__main__"}
+    for file_name, language, code in blocks(page):
+        if file_name:
+            (tmp_path / file_name).write_text(code, encoding="utf-8")
+        elif language == "python":
+            exec(compile(code, page, "exec"), names)
+        elif language == "sh":
+            run_shell(code, mosvm)
+    plt.close("all")
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.stem)
+def test_every_block_says_what_it_is(page):
+    assert {language for _, language, _ in blocks(page)} <= {"sh", "python", "text", "toml", "json", "{toctree}"}
+
+
+def test_the_site_builds_strictly_with_formulas_lessons_and_options(tmp_path):
+    build = [sys.executable, "-m", "sphinx", "--fail-on-warning", "--quiet", "docs", tmp_path]
+    done = subprocess.run(build, cwd=ROOT, capture_output=True, text=True)
+    assert done.returncode == 0, done.stderr
+    formulations = (tmp_path / "formulations.html").read_text(encoding="utf-8")
+    assert "<mfrac>" in formulations
+    assert "\\sum" not in formulations
+    assert "--max-features" in (tmp_path / "commands.html").read_text(encoding="utf-8")
+    for lesson in (ROOT / "lessons").glob("*.py"):
+        assert (tmp_path / f"_images/{lesson.stem}_1.png").stat().st_size > 5000
+
+
+def test_the_citation_is_of_this_version():
+    assert f"\nversion: {pyomo_mosvm.__version__}\n" in (ROOT / "CITATION.cff").read_text(encoding="utf-8")
