@@ -94,8 +94,8 @@ print(f"At M = 1e10, {(switches > 0).sum()} features get by with switches of at 
 # has an error of at most $E$, so it is feasible in these LPs, which have no switches and no $M$:
 #
 # $$
-# M_j = \max_{s = \pm 1} \; \max \Big\{ s \, w_j : \sum_i \xi_i \le E, \;
-# \xi_i \ge 1 - y_i(w \cdot x_i + b), \; \xi \ge 0 \Big\}.
+# M_j = \max_{s = \pm 1} \; \max \left\{ s \, w_j : \sum_i \xi_i \le E, \;
+# \xi_i \ge 1 - y_i(w \cdot x_i + b), \; \xi \ge 0 \right\}.
 # $$
 #
 # So $|w_j| \le M_j$ cuts off no optimum. It costs two LPs for each feature.

@@ -35,7 +35,9 @@ def run_shell(code, mosvm):
         assert result.status == 0, result.err
 
 
-@pytest.mark.parametrize("page", [p for p in PAGES if {"sh", "python"} & {b[1] for b in blocks(p)}], ids=lambda p: p.stem)
+@pytest.mark.parametrize(
+    "page", [p for p in PAGES if {"sh", "python"} & {b[1] for b in blocks(p)}], ids=lambda p: p.stem
+)
 def test_a_page_s_examples_run(page, tmp_path, monkeypatch, mosvm):
     for folder in ("models", "instances", "lessons"):
         shutil.copytree(ROOT / folder, tmp_path / folder)

@@ -47,7 +47,7 @@ def _run(path: Path) -> tuple[str, dict[str, bytes]]:
                 exec(compile(cell.source, path, "exec"), names)
             parts.append(f"```python\n{cell.source}\n```")
             if printed.getvalue():
-                parts.append(f'```text\n{printed.getvalue().rstrip()}\n```')
+                parts.append(f"```text\n{printed.getvalue().rstrip()}\n```")
             for number in plt.get_fignums():
                 name, picture = f"{path.stem}_{len(pictures) + 1}.png", io.BytesIO()
                 plt.figure(number).savefig(picture, dpi=110)

@@ -14,7 +14,8 @@ def setup(app: Any) -> None:
 
 def _render(writer: Any, node: Any) -> None:
     formula = convert(node.astext(), display="block" if isinstance(node, nodes.math_block) else "inline")
-    if unknown := re.search(r">(\\\w+|&)<", formula):
+    if unknown := re.search(r">(\\[^<]+|&)<", formula):
         logging.getLogger(__name__).warning("cannot render %s", unknown[1], location=node)
-    writer.body.append(formula)
+    # A bar is an absolute value here, and not an operator with space around it.
+    writer.body.append(re.sub(r"<mo[^>]*>&#x0007C;</mo>", '<mo stretchy="false" lspace="0" rspace="0">|</mo>', formula))
     raise nodes.SkipNode

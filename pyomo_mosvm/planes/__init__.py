@@ -6,7 +6,19 @@ from pyomo_mosvm.planes.generators import make_crossing_planes, make_xor
 from pyomo_mosvm.planes.gepsvm import GEPSVM
 from pyomo_mosvm.planes.lstsvm import LSTSVM
 from pyomo_mosvm.planes.psvm import PSVM
+from pyomo_mosvm.planes.record import load_plane_model
 from pyomo_mosvm.planes.regec import ReGEC
 from pyomo_mosvm.planes.twsvm import TWSVM
 
-__all__ = ["DGEPSVM", "FETSVM", "GEPSVM", "LSTSVM", "PSVM", "TWSVM", "ReGEC", "make_crossing_planes", "make_xor"]
+__all__ = [
+    "DGEPSVM",
+    "FETSVM",
+    "GEPSVM",
+    "LSTSVM",
+    "PSVM",
+    "TWSVM",
+    "ReGEC",
+    "load_plane_model",
+    "make_crossing_planes",
+    "make_xor",
+]
