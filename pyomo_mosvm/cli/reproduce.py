@@ -27,14 +27,14 @@ def reproduce(
     from pyomo_mosvm.files import writable_folder
     from pyomo_mosvm.report.live import LiveProgress
     from pyomo_mosvm.report.rows import print_rows
-    from pyomo_mosvm.study import paper, paper_files
+    from pyomo_mosvm.study.paper import experiments, files
 
     if out is not None:
         writable_folder(out)
     budget, live = Budget(), LiveProgress()
     with budget.catching_interrupts():
         try:
-            result = paper.reproduce(budget, live)
+            result = experiments.reproduce(budget, live)
         finally:
             live.clear()
         try:
@@ -47,7 +47,7 @@ def reproduce(
                 print(f"Of {verdicts.total()} rows: {', '.join(f'{n} {word}' for word, n in verdicts.items())}.")
         finally:
             if out is not None:
-                paper_files.save(result, out)
+                files.save(result, out)
                 live.say(f"Saved the tables, fronts and figures in {out}.")
     if budget.interrupted:
         live.say("Interrupted: results whose status is feasible are unfinished.")

@@ -7,7 +7,7 @@ import pytest
 
 from pyomo_mosvm import load_front
 from pyomo_mosvm.data.loading import load_dataset
-from pyomo_mosvm.study.audit import best_scores, printed_rows, verdict
+from pyomo_mosvm.study.paper.audit import best_scores, printed_rows, verdict
 from tests.truth import shared
 
 

@@ -16,7 +16,7 @@ from pyomo_mosvm.results.comparison import plot_fronts
 from pyomo_mosvm.results.front import Front
 from pyomo_mosvm.results.point import Point
 from pyomo_mosvm.results.spreadsheet import csv_bytes
-from pyomo_mosvm.study.paper import COMPLEXITIES, MODELS, PRINTED_C, Reproduction, Row
+from pyomo_mosvm.study.paper.experiments import COMPLEXITIES, MODELS, PRINTED_C, Reproduction, Row
 
 _PANELS = 6
 

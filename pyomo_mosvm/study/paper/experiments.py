@@ -15,7 +15,7 @@ from pyomo_mosvm.progress import Observer, Progress, ignore
 from pyomo_mosvm.results.front import Front
 from pyomo_mosvm.results.point import Point
 from pyomo_mosvm.settings import make_settings
-from pyomo_mosvm.study.audit import PrintedRow, best_scores, printed_rows, score, verdict
+from pyomo_mosvm.study.paper.audit import PrintedRow, best_scores, printed_rows, score, verdict
 
 PROBLEMS = ("tp1", "tp2", "tp3")
 COMPLEXITIES: dict[str, Callable[[Floats], float]] = {

@@ -1,0 +1,1 @@
+"""The reproduction of Pirouz and Pirouz (2023)."""
