@@ -21,6 +21,7 @@ from pyomo_mosvm.files import writable_folder
 from pyomo_mosvm.job import Job, Stopwatch
 from pyomo_mosvm.lp.dependence import describe
 from pyomo_mosvm.lp.support import SupportLP
+from pyomo_mosvm.pareto.backends import find_backend
 from pyomo_mosvm.progress import Observer, Progress, ignore
 from pyomo_mosvm.results.front import DataRecord, Front, front_class
 from pyomo_mosvm.results.point import Point
@@ -55,10 +56,10 @@ def compute_front(
         scheduler: The address of a Dask scheduler, whose workers then share the tree engine's search.
         progress: True to print progress on standard error, or a function that is given each `Progress`.
         options: As on the command line: `model`, `engine`, `max_features`, `include`, `exclude`, `groups`,
-            `class_weight`, `l1`, `scale`, `solver`, `solver_options`, `big_m`, `time_limit`, `jobs`, `certify`,
-            `error`, `sigma`, `points`, `epsilon`, `method`, `local`, `costs` (a file, or a mapping), `missing`,
-            `categorical`, and for files `separator`, `decimal`, `header`, `sheet`, `encoding`. With `model="twin"`,
-            `C` and `l1` are its C and ε, both 1 by default.
+            `class_weight`, `l1`, `scale`, `solver`, `solver_options`, `big_m`, `sos1`, `root_bounds`, `trace`,
+            `time_limit`, `jobs`, `certify`, `error`, `sigma`, `points`, `epsilon`, `method`, `local`, `costs` (a file,
+            or a mapping), `missing`, `categorical`, and for files `separator`, `decimal`, `header`, `sheet`,
+            `encoding`. With `model="twin"`, `C` and `l1` are its C and ε, both 1 by default.
 
     At the time limit or on Ctrl-C it returns what it has found, with true bounds, and `stopped` says so.
 
@@ -146,9 +147,11 @@ def solve_front(
         dependences = describe(lp.dependences, problem.data.columns) if not problem.l1 else []
         for message in [*dependences, *reach_notices(problem, settings)]:
             observe(Progress(message, lasting=True))
-        found = solve(Job(lp, settings, budget, observe, stopwatch, out, resume, scheduler))
+        job = Job(lp, settings, budget, observe, stopwatch, out, resume, scheduler)
+        found = solve(job)
     points, bounds = found.points, found.bounds
     seconds = stopwatch.seconds
+    nodes = sum(solver.nodes for solver in job.solvers) + (found.nodes or 0)
 
     status = weakest(bound.status for bound in bounds)
     stopped = budget.reason if budget.interrupted or status is Status.FEASIBLE else None
@@ -178,6 +181,8 @@ def solve_front(
         cut_off=any(bound.cut_off for bound in bounds),
         warnings=list(dict.fromkeys(notes)),
         seconds=seconds,
+        nodes=nodes if engine == "milp" or found.nodes is not None else None,
+        solves=sum(solver.solves for solver in job.solvers) if engine == "milp" else None,
         settings=settings,
         data=data_record(problem),
         versions=_versions(found.solver),
@@ -203,9 +208,9 @@ def data_record(problem: Problem) -> DataRecord:
 
 @cache
 def _versions(solver: str | None) -> dict[str, str]:
-    packages = filter(None, ("numpy", "pyomo", "highspy", "clarabel", solver))
     ours = {"pyomo-mosvm": __version__, "python": platform.python_version()}
-    return ours | {package: metadata.version(package) for package in packages}
+    libraries = {package: metadata.version(package) for package in ("numpy", "pyomo", "highspy", "clarabel")}
+    return ours | libraries | (find_backend(solver).versions() if solver else {})
 
 
 def _print_progress(progress: Progress) -> None:

@@ -8,7 +8,7 @@ from typing import Literal, NamedTuple
 from pyomo_mosvm.data.problem import Problem
 from pyomo_mosvm.errors import InputError, unknown
 from pyomo_mosvm.job import Job
-from pyomo_mosvm.pareto.backends import find_backend
+from pyomo_mosvm.pareto.backends import find_backend, require
 from pyomo_mosvm.polish import Findings, conclude
 from pyomo_mosvm.results.conclusion import Conclusion
 from pyomo_mosvm.settings import Settings, flag
@@ -23,6 +23,8 @@ class Model(NamedTuple):
     """Those that it takes, of the options that some model does not."""
     parameters: Mapping[str, float] = {}
     """The options that it needs to be positive, with their defaults. A model with a C of its own has no fit."""
+    needs: str = "MILP"
+    """The capability that its solver must have."""
 
 
 _SIZES = {"max_features", "include", "groups", "big_m"}
@@ -32,24 +34,29 @@ _MODELS = {
     ("l0", "hinge"): Model(
         "Number of features", {"tree": "subsets.engine", "milp": "milp.l0"}, _SWEEPS, {*_SIZES, "l1"}
     ),
+    ("l0", "sos1"): Model(
+        "Number of features", {"milp": "milp.sos1"}, _SWEEPS, {*_SIZES, "l1", "sos1"} - {"big_m"}, needs="SOS1"
+    ),
     ("l0", "count"): Model("Number of features", {"milp": "milp.count"}, _SWEEPS, _SIZES),
     ("l0", "costs"): Model(
         "Total cost of the features", {"milp": "milp.costs"}, ("epsilon",), {*_SIZES, "l1", "costs"}
     ),
-    ("l1", "hinge"): Model("‖w‖₁", {"milp": "milp.l1"}, ("dichotomic", *_SWEEPS), _LIMITS),
-    ("l2", "hinge"): Model("‖w‖₂²", {"milp": "milp.l2"}, ("dichotomic", "epsilon"), _LIMITS),
+    ("l1", "hinge"): Model("‖w‖₁", {"milp": "milp.l1"}, ("dichotomic", *_SWEEPS), _LIMITS, needs="LP"),
+    ("l2", "hinge"): Model("‖w‖₂²", {"milp": "milp.l2"}, ("dichotomic", "epsilon"), _LIMITS, needs="QP"),
     ("svm0", "hinge"): Model("Σ min(1, σ|w|)", {"milp": "milp.svm0"}, _SWEEPS, {*_LIMITS, "big_m", "local", "sigma"}),
     ("bm", "hinge"): Model("−Σ k-norms / ‖w‖₁", {"milp": "milp.bm"}, ("epsilon",), {*_LIMITS, "big_m", "local"}),
     ("twin", "hinge"): Model(
         "Number of features", {"milp": "milp.twin"}, _SWEEPS, {*_SIZES, "l1"} - {"big_m"}, {"C": 1.0, "l1": 1.0}
     ),
 }
-"""By `--model`, and by `--error` or `--costs`."""
+"""By `--model`, and by `--error`, `--costs` or `--sos1`."""
 
 _MOST_SUPPORTS, _QUICK_SUPPORTS = 10**11, 10**7
-_MILP_OPTIONS = ("solver", "solver_options", "big_m", "method", "local")
+_MILP_OPTIONS = ("solver", "solver_options", "big_m", "method", "local", "root_bounds", "trace")
 _CLASHES = {
     ("points", "epsilon"): "both choose the limits",
+    ("sos1", "big_m"): "SOS1 constraints need no M",
+    ("sos1", "costs"): "the front of costs has only the big-M formulation",
     ("local", "method"): "a local method has no driver",
     ("local", "big_m"): "a local method assumes no M",
 }
@@ -91,8 +98,9 @@ def check_task(settings: Settings, task: Literal["front", "fit"]) -> None:
 
 
 def _key(settings: Settings) -> tuple[str, str]:
-    has_costs = settings.costs is not None and (settings.model, settings.error) == ("l0", "hinge")
-    return settings.model, "costs" if has_costs else settings.error
+    variants = (name for model, name in _MODELS if model == settings.model and name in Settings.model_fields)
+    given = [name for name in variants if settings.given(name) and settings.error == "hinge"]
+    return settings.model, given[0] if given else settings.error
 
 
 def choose_engine(settings: Settings, *, saved: bool = True, resume: bool = False, scheduler: str | None = None) -> str:
@@ -115,7 +123,9 @@ def choose_engine(settings: Settings, *, saved: bool = True, resume: bool = Fals
             raise InputError(f"{option} needs a folder. Name one with --out.")
     if not needs_milp:
         return "tree"
-    find_backend(settings.solver).checked(settings.solver_options)
+    backend = find_backend(settings.solver)
+    require(backend, "LP" if settings.local else model.needs, _spelt(*_key(settings)))
+    backend.checked(settings.solver_options)
     return "milp"
 
 
@@ -128,7 +138,7 @@ def load_engine(settings: Settings, engine: str) -> Callable[[Job], Conclusion]:
         found: Findings | Conclusion = solve(job)
         if isinstance(found, Conclusion):
             return found
-        return Conclusion(*conclude(job.lp, found), found.warnings, found.big_m, found.solver)
+        return found.conclusion(*conclude(job.lp, found))
 
     if C is None or not is_fit(settings):
         return front
@@ -153,11 +163,16 @@ def reach_notices(problem: Problem, settings: Settings) -> list[str]:
 
 
 def _spelt(model: str, error: str) -> str:
-    return {"hinge": f"--model {model}", "costs": "--model l0 with --costs"}.get(error, f"--error {error}")
+    if error in Settings.model_fields:
+        return f"--model {model} with {flag(error)}"
+    return f"--model {model}" if error == "hinge" else f"--error {error}"
 
 
 def _check_options(settings: Settings, model: Model) -> None:
     chosen = _spelt(*_key(settings))
+    for (one, other), reason in (_CLASHES | _FIT_CLASHES if is_fit(settings) else _CLASHES).items():
+        if settings.given(one) and settings.given(other):
+            raise InputError(f"{flag(one)} and {flag(other)} do not go together: {reason}. Leave one out.")
     for name in sorted({name for other in _MODELS.values() for name in other.options} - model.options):
         if settings.given(name):
             takers = ", ".join(_spelt(*key) for key, other in _MODELS.items() if name in other.options)
@@ -167,9 +182,6 @@ def _check_options(settings: Settings, model: Model) -> None:
             raise InputError(
                 f"{chosen} needs {flag(name)} above 0: without it, nothing bounds the weights. Give a positive number."
             )
-    for (one, other), reason in (_CLASHES | _FIT_CLASHES if is_fit(settings) else _CLASHES).items():
-        if settings.given(one) and settings.given(other):
-            raise InputError(f"{flag(one)} and {flag(other)} do not go together: {reason}. Leave one out.")
     if settings.method not in (None, *model.methods):
         raise InputError(f"--method {settings.method} cannot solve {chosen}. Choose {' or '.join(model.methods)}.")
     if settings.method == "dichotomic" and settings.epsilon:

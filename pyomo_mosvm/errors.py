@@ -8,6 +8,14 @@ class InputError(ValueError):
     """The data or the options cannot be used. The message names the cause and the remedy."""
 
 
+class SolverMissing(InputError):
+    """The solver is not installed, or has no licence."""
+
+
+class Unsupported(InputError):
+    """This solver cannot take this formulation, or a model of this size."""
+
+
 class SolveError(RuntimeError):
     """A solver failed or refused a model."""
 

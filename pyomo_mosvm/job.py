@@ -5,11 +5,15 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from pyomo_mosvm.budget import Budget
 from pyomo_mosvm.lp.support import SupportLP
 from pyomo_mosvm.progress import Observer
 from pyomo_mosvm.settings import Settings
+
+if TYPE_CHECKING:
+    from pyomo_mosvm.pareto.solver import Solver
 
 
 class Stopwatch:
@@ -46,3 +50,12 @@ class Job:
     resume: bool = False
     scheduler: str | None = None
     """The address of a Dask scheduler, whose workers search the subtrees."""
+    solvers: list["Solver"] = field(default_factory=list)
+    """Those whose solves and nodes the result counts."""
+
+    def new_solver(self, *, warm: bool = False) -> "Solver":
+        """The user's solver with the user's options, for subproblems."""
+        from pyomo_mosvm.pareto.solver import Solver
+
+        self.solvers.append(Solver(self.settings.solver, self.settings.solver_options, self.budget, warm=warm))
+        return self.solvers[-1]

@@ -8,6 +8,7 @@ import numpy as np
 
 from pyomo_mosvm.data.dataset import Floats
 from pyomo_mosvm.lp.support import SupportLP
+from pyomo_mosvm.results.conclusion import Conclusion
 from pyomo_mosvm.results.point import Bound, Point
 from pyomo_mosvm.results.status import Status
 from pyomo_mosvm.tolerance import beats, tolerance
@@ -38,6 +39,14 @@ class Findings:
     big_m: float | None = None
     warnings: list[str] = field(default_factory=list)
     solver: str | None = None
+    nodes: int | None = None
+    """Those of a search of the engine's own. The nodes of the job's solvers are added to them."""
+    solver_bound: dict[float, float] = field(default_factory=dict)
+    root_bound: dict[float, float] = field(default_factory=dict)
+    """These two are only reported. No status rests on them."""
+
+    def conclusion(self, points: list[Point], bounds: list[Bound]) -> Conclusion:
+        return Conclusion(points, bounds, self.warnings, self.big_m, self.solver, nodes=self.nodes)
 
 
 def checked_fit(lp: SupportLP, weights: Floats, intercept: float) -> Fit:
@@ -130,7 +139,15 @@ def judged_bound(limit: float, lower: float, upper: float, findings: Findings) -
         status = Status.FEASIBLE
     big_m = None if within is None else findings.big_m
     return Bound(
-        limit=limit, lower=lower, upper=upper, status=status, lower_within_bound=within, big_m=big_m, cut_off=cut_off
+        limit=limit,
+        lower=lower,
+        upper=upper,
+        status=status,
+        lower_within_bound=within,
+        big_m=big_m,
+        cut_off=cut_off,
+        solver_bound=findings.solver_bound.get(limit),
+        root_bound=findings.root_bound.get(limit),
     )
 
 

@@ -57,6 +57,9 @@ class Settings(Reading):
     solver: str | None = None
     solver_options: dict[str, bool | int | float | str] = {}
     big_m: float | None = Field(default=None, gt=0, le=1e9)
+    sos1: bool = False
+    root_bounds: bool = False
+    trace: bool = False
     time_limit: float | None = Field(default=None, ge=0)
     jobs: int | None = Field(default=None, ge=1, le=1024)
     certify: bool = False

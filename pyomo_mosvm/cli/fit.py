@@ -21,6 +21,7 @@ def fit(
     solver: o.Solver = None,
     solver_option: o.SolverOption = None,
     big_m: o.BigM = None,
+    sos1: o.Sos1 = False,
     time_limit: o.TimeLimit = None,
     jobs: o.Jobs = None,
     out: o.Out = None,

@@ -88,11 +88,14 @@ Method = Annotated[
     str | None, option("Solving", "--method", "NAME", "augmecon2, epsilon or dichotomic. Default: by the model.")
 ]
 Local = Annotated[bool, option("Solving", "--local", None, "For svm0 and bm: only the local method, without proof.")]
-Solver = Annotated[str | None, option("Solving", "--solver", "NAME", "MILP solver: highs (default), scip or gurobi.")]
+Solver = Annotated[
+    str | None, option("Solving", "--solver", "NAME", "MILP solver: highs (default), scip, gurobi, cbc or glpk.")
+]
 SolverOption = Annotated[
     list[str] | None, option("Solving", "--solver-option", "NAME=VALUE", "Passed to the MILP solver. Repeatable.")
 ]
 BigM = Annotated[float | None, option("Solving", "--big-m", "M", "Bound the scaled weights by M. Default: derived.")]
+Sos1 = Annotated[bool, option("Solving", "--sos1", None, "For l0: SOS1 constraints and no M. Needs scip or gurobi.")]
 TimeLimit = Annotated[
     float | None, option("Solving", "--time-limit", "SECONDS", "Stop then, with what was found and true bounds.")
 ]
@@ -104,6 +107,8 @@ Scheduler = Annotated[
 Out = Annotated[Path | None, option("Output", "--out", "RUN", "Save front.json, front.csv and front.png in RUN.")]
 Certify = Annotated[bool, option("Output", "--certify", None, "Write a certificate into RUN, for `mosvm verify`.")]
 Resume = Annotated[bool, option("Output", "--resume", None, "Go on from the checkpoint in RUN.")]
+RootBounds = Annotated[bool, option("Output", "--root-bounds", None, "Also record each MILP's LP relaxation.")]
+Trace = Annotated[bool, option("Output", "--trace", None, "Show the driver at work: each limit, solved or skipped.")]
 Json = Annotated[bool, option("Output", "--json", None, "Print the result as JSON, and nothing else.")]
 
 

@@ -147,6 +147,7 @@ class _Run(NonconvexRun):
         with problems.attached():
             bound = self._search(C, least_error, _MOST_EXACT_LIMITS)
         self.judge(problems, bounds, {0: bound}, lambda _: self.pool.cheapest(C).objective(C))
+        self.findings.solver_bound[0] = bound
 
     def ties_with(self, entry: Entry, C: float, instance: Any) -> list[Any]:
         return [self.as_accurate(entry, instance), within(instance, entry.complexity)]

@@ -19,7 +19,6 @@ from pyomo_mosvm.milp.instance import Standardised
 from pyomo_mosvm.milp.limits import by_limit, even_limits, given_limits
 from pyomo_mosvm.milp.pool import Entry, Pool, is_within
 from pyomo_mosvm.pareto.dichotomic import chord_price, lower_hull, split_chords
-from pyomo_mosvm.pareto.solver import Solver
 from pyomo_mosvm.pareto.subproblems import Pair, Step, Subproblems
 from pyomo_mosvm.polish import Findings
 from pyomo_mosvm.progress import Progress
@@ -43,8 +42,8 @@ class ConvexRun(ABC):
         self.job, self.settings, self.budget = job, job.settings, job.budget
         self.given = given_limits(job.settings, 0.0)
         self.data = Standardised(job.lp.problem)
-        self.solver = Solver(job.settings.solver, job.settings.solver_options, job.budget)
-        self.findings = Findings(solver=self.solver.backend.package)
+        self.solver = job.new_solver()
+        self.findings = Findings(solver=self.solver.backend.name)
         self.pool = Pool(job.lp, self.measure)
         everything = job.lp.solve(self.data.columns, job.budget)
         self.floor = self.pool.add(everything.weights, everything.intercept).fit.error

@@ -13,6 +13,7 @@ from pyomo_mosvm.formulations.l0 import l0_model
 from pyomo_mosvm.job import Job
 from pyomo_mosvm.lp.support import Optimum
 from pyomo_mosvm.milp import stepwise
+from pyomo_mosvm.milp.claims import record_claims
 from pyomo_mosvm.milp.instance import Standardised
 from pyomo_mosvm.milp.judge import judge
 from pyomo_mosvm.milp.pool import Pool
@@ -56,7 +57,7 @@ class _CostRun:
         self.job, self.lp, self.problem, self.budget = job, job.lp, job.lp.problem, job.budget
         self.costs, self.unit = _whole_costs(job)
         self.data = Standardised(self.problem)
-        self.solver = Solver(job.settings.solver, job.settings.solver_options, job.budget, warm=True)
+        self.solver = job.new_solver(warm=True)
         self.pool = Pool(self.lp, lambda weights: self._amount(self._total(self.problem.support_of(weights))))
         self.bottom, self.top = self._total(self.problem.forced), sum(self.costs)
 
@@ -75,7 +76,7 @@ class _CostRun:
         totals = {self._total(self.pool.best(entry.complexity).fit.support) for entry in self.pool.entries}
         amounts = sorted({self.top, *totals, *(total - 1 for total in totals if total > self.bottom)})
         limits = {self._amount(total): total for total in amounts}
-        findings = Findings(lower=dict.fromkeys(limits, everything.lower), solver=self.solver.backend.package)
+        findings = Findings(lower=dict.fromkeys(limits, everything.lower), solver=self.solver.backend.name)
         cheapest = min((cost for f, cost in enumerate(self.costs) if cost and f not in problem.forced), default=1)
         for amount in (amount for amount, total in limits.items() if total < self.bottom + cheapest):
             findings.lower[amount] = max(free.lower, everything.lower)
@@ -83,6 +84,7 @@ class _CostRun:
             proven = {amount: problems.lower_bound(total) * self.data.error_unit for amount, total in limits.items()}
             known = {amount: max(0.0, bound) for amount, bound in proven.items() if math.isfinite(bound)}
             judge(findings, self.data, problems, bounds, known, lambda amount: self.pool.best(amount).fit.error)
+            record_claims(self.job, findings, problems, self.data.error_unit, limits)
         return self.pool.conclude(list(limits), findings)
 
     def _descend(self, bounds: WeightBounds) -> Subproblems:

@@ -27,7 +27,7 @@ _MOST_TRIED = 10
 def solve(job: Job) -> Conclusion:
     run = _Run(job)
     findings = run.findings_at_the_end()
-    return Conclusion(*conclude(run.counter, findings), findings.warnings, findings.big_m, findings.solver)
+    return findings.conclusion(*conclude(run.counter, findings))
 
 
 def fit(job: Job, C: float, front: Callable[[Job], Conclusion]) -> Conclusion:

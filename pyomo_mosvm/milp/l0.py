@@ -12,6 +12,7 @@ from pyomo_mosvm.formulations.l0 import l0_model
 from pyomo_mosvm.job import Job
 from pyomo_mosvm.lp.support import Optimum
 from pyomo_mosvm.milp import stepwise
+from pyomo_mosvm.milp.claims import record_claims
 from pyomo_mosvm.milp.instance import Standardised
 from pyomo_mosvm.milp.judge import judge
 from pyomo_mosvm.milp.selection import choose, selection_instance
@@ -47,11 +48,11 @@ class SelectionRun:
     remedy = "Raise --big-m, or use --engine tree."
 
     def __init__(self, job: Job) -> None:
-        self.lp, self.problem, self.observe = job.lp, job.lp.problem, job.observe
+        self.job, self.lp, self.problem, self.observe = job, job.lp, job.lp.problem, job.observe
         self.settings, self.budget = job.settings, job.budget
-        self.solver = Solver(job.settings.solver, job.settings.solver_options, job.budget, warm=True)
+        self.solver = job.new_solver(warm=True)
         self.data = Standardised(self.problem)
-        self.findings = Findings(solver=self.solver.backend.package)
+        self.findings = Findings(solver=self.solver.backend.name)
         self.solver_bounds: dict[float, float] = {}
         self.instance: Any = None
         self.separable = False
@@ -101,7 +102,13 @@ class SelectionRun:
             self.solver_bounds,
             lambda k: self.best(k).error,
             remedy=self.remedy,
+            doubt=self.doubt(),
         )
+        record_claims(self.job, self.findings, self.subproblems, self.data.error_unit, {k: k for k in sizes})
+
+    def doubt(self) -> str | None:
+        """Why this formulation's numbers are too uneven to trust the solver's bounds, if they are."""
+        return None
 
     def warm(self, limits: Pair) -> None:
         limit = round(limits[1])

@@ -11,7 +11,7 @@ from pyomo_mosvm.job import Job
 from pyomo_mosvm.milp.instance import NOISE, Standardised
 from pyomo_mosvm.milp.pool import Entry, Pool
 from pyomo_mosvm.milp.weight_bounds import TRUSTED, WeightBounds
-from pyomo_mosvm.pareto.solver import Solver, Termination
+from pyomo_mosvm.pareto.solver import Termination
 from pyomo_mosvm.progress import Progress
 
 SLACK = 1 + 1e-11
@@ -45,7 +45,7 @@ def add_least_norm(job: Job, data: Standardised, pool: Pool, instance: Any, opti
     block.covers = pyo.Constraint(instance.COLUMNS, [-1, 1], rule=lambda b, j, sign: b.size[j] >= sign * instance.w[j])
     units = data.by_column(data.weight_units / math.exp(np.log(data.weight_units).mean()))
     block.norm = pyo.Objective(expr=sum(unit * block.size[j] for j, unit in units.items()))
-    solver = Solver(job.settings.solver, job.settings.solver_options, job.budget)
+    solver = job.new_solver()
     outcome = solver.solve(instance, max(_LEAST_SECONDS, job.stopwatch.seconds))
     if outcome.objective is not None:
         pool.add(*data.plane(instance, NOISE), steepen=True)

@@ -12,6 +12,7 @@ from pyomo_mosvm.formulations.piece import piece_model
 from pyomo_mosvm.job import Job
 from pyomo_mosvm.lp.support import CLOSED, Optimum
 from pyomo_mosvm.milp import stepwise
+from pyomo_mosvm.milp.claims import record_claims
 from pyomo_mosvm.milp.instance import NOISE, Standardised
 from pyomo_mosvm.milp.judge import judge
 from pyomo_mosvm.milp.least_norm import SLACK, add_least_norm, bounds_by_norm
@@ -39,8 +40,8 @@ class NonconvexRun(ABC):
     def __init__(self, job: Job) -> None:
         self.job, self.lp, self.settings, self.budget = job, job.lp, job.settings, job.budget
         self.data = Standardised(job.lp.problem)
-        self.solver = Solver(job.settings.solver, job.settings.solver_options, job.budget, warm=True)
-        self.findings = Findings(solver=self.solver.backend.package)
+        self.solver = job.new_solver(warm=True)
+        self.findings = Findings(solver=self.solver.backend.name)
 
     @abstractmethod
     def measure(self, scaled: Floats) -> float:
@@ -159,6 +160,7 @@ class NonconvexRun(ABC):
         proved = {limit: problems.lower_bound(limit) * self.data.error_unit for limit in limits}
         proved = {limit: max(0.0, bound) for limit, bound in proved.items() if math.isfinite(bound)}
         self.judge(problems, bounds, proved, lambda limit: self.pool.best(limit).fit.error)
+        record_claims(self.job, self.findings, problems, self.data.error_unit, {limit: limit for limit in limits})
 
     def judge(
         self, problems: Subproblems, bounds: WeightBounds, proved: dict[Any, float], upper: Callable[[Any], float]

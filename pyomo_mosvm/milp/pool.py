@@ -79,7 +79,7 @@ class Pool:
         for entry, bound in zip(best.values(), bounds, strict=True):
             if not points or beats(entry.fit.error, points[-1].error):
                 points.append(self._point(entry, bound))
-        return Conclusion(points, bounds, findings.warnings, findings.big_m, findings.solver)
+        return findings.conclusion(points, bounds)
 
     def conclude_fit(self, C: float, findings: Findings, *, heuristic: bool = False) -> Conclusion:
         """The one point of least objective. The findings hold bounds on the objective, under the key 0."""
@@ -98,10 +98,11 @@ class Pool:
                 "lower": as_error(lower),
                 "upper": entry.fit.error,
                 "lower_within_bound": as_error(judged.lower_within_bound),
+                "solver_bound": as_error(judged.solver_bound),
             }
         )
         point = self._point(entry, bound, objective=objective, objective_bound=lower)
-        return Conclusion([point], [bound], findings.warnings, findings.big_m, findings.solver)
+        return findings.conclusion([point], [bound])
 
     def _point(self, entry: Entry, bound: Bound, **more: float) -> Point:
         return point_of(self.lp, entry.fit, bound).model_copy(update={"complexity": entry.complexity, **more})

@@ -13,7 +13,7 @@ def selection_instance(data: Standardised, model: Any, bounds: WeightBounds) -> 
         model,
         feature=data.by_column(owners),
         FORCED={None: sorted(forced & set(owners.tolist()))},
-        **bounds.as_data(data),
+        **(bounds.as_data(data) if hasattr(model, "upper") else {}),
     )
     return instance, instance.complexity + len(forced) - len(instance.FORCED)
 

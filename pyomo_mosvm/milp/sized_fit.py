@@ -33,11 +33,14 @@ def fit_by_front(
         pool.add(np.array([point.weights.get(name, 0.0) for name in problem.data.columns]), point.intercept)
 
     beyond = [C * floor + largest + 1] if largest < problem.largest else []
-    findings = Findings(big_m=found.big_m, warnings=found.warnings, solver=found.solver)
+    findings = Findings(big_m=found.big_m, warnings=found.warnings, solver=found.solver, nodes=found.nodes)
     findings.lower[0] = min([C * bound.lower + bound.limit for bound in found.bounds] + beyond)
     if found.big_m is not None:
         within = [C * max(bound.lower, bound.lower_within_bound or 0.0) + bound.limit for bound in found.bounds]
         findings.lower_within_bound[0] = min(within + beyond)
+    if any(bound.solver_bound is not None for bound in found.bounds):
+        claimed = [C * max(bound.lower, bound.solver_bound or 0.0) + bound.limit for bound in found.bounds]
+        findings.solver_bound[0] = min(claimed + beyond)
 
     best = pool.cheapest(C)
     if best.norm and not job.budget.spent:

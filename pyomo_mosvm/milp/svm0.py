@@ -108,6 +108,8 @@ class _Run(NonconvexRun):
         with problems.attached():
             bound = problems.solve((C * self.data.error_unit / size, 1 / size)).outcome.bound
         self.judge(problems, bounds, {} if bound is None else {0: bound * size}, upper)
+        if bound is not None:
+            self.findings.solver_bound[0] = bound * size
 
     def ties_with(self, entry: Entry, C: float, instance: Any) -> list[Any]:
         return [as_cheap(self.data, entry, C, instance.error, instance.complexity)]

@@ -64,14 +64,10 @@ class _Run(SelectionRun):
         for support in dict.fromkeys([chosen, chosen | slipped]):
             self._kept(support, budget)
 
-    def _sweep(self, sizes: list[int]) -> None:
-        by_lps, costs = dict(self.findings.lower), self.twin.costs
-        super()._sweep(sizes)
-        if costs.max() > WIDEST * costs[costs > 0].min():
-            self.findings.lower, self.findings.lower_within_bound, self.findings.big_m = by_lps, {}, None
-            self.findings.warnings = [
-                "The solver's bounds are not used, because -C and the rows' weights make the costs differ too widely."
-            ]
+    def doubt(self) -> str | None:
+        costs = self.twin.costs
+        is_uneven = costs.max() > WIDEST * costs[costs > 0].min()
+        return "-C and the rows' weights make the costs differ too widely" if is_uneven else None
 
     def _forward(self, current: TwinOptimum, floor: float) -> None:
         """Add one feature at a time, the best of those that the multipliers point to, until the error is `floor`."""

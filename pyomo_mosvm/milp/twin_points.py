@@ -41,7 +41,8 @@ def conclude_twin(lp: TwinLP, findings: Findings) -> Conclusion:
         if doubt and (fit.support or (len(front) == 1 and problem.largest and is_closed)):
             doubts[doubt].append(len(fit.support))
     notes = [f"At k = {ranges(sizes)}, {doubt}. Try another -C, or a lower --l1." for doubt, sizes in doubts.items()]
-    return Conclusion(points, [*bounds.values()], findings.warnings + notes, findings.big_m, findings.solver)
+    findings.warnings += notes
+    return findings.conclusion(points, [*bounds.values()])
 
 
 def _point(problem: Problem, fit: Fit, bound: Bound) -> tuple[TwinPoint, str | None]:

@@ -3,7 +3,6 @@
 import io
 import logging
 import math
-import re
 import threading
 import time
 from collections.abc import Iterator, Mapping, Sequence
@@ -13,20 +12,18 @@ from typing import Any, NamedTuple
 
 import pyomo.environ as pyo
 from pyomo.common.tee import capture_output
-from pyomo.contrib.solver.common.factory import SolverFactory
 from pyomo.contrib.solver.common.results import SolutionStatus, TerminationCondition
 from pyomo.contrib.solver.common.util import IncompatibleModelError, NoDualsError
 from pyomo.gdp import Disjunct, Disjunction
 
 from pyomo_mosvm.budget import Budget
-from pyomo_mosvm.errors import InputError, SolveError
+from pyomo_mosvm.errors import InputError, SolveError, Unsupported
 from pyomo_mosvm.pareto.backends import find_backend
 
 _ONE_AT_A_TIME = threading.Lock()
 """Pyomo captures the process's output during a solve, and two threads that do so at once hang."""
 
 _LONGEST = 1e9
-_LOOSE_TOLERANCE = 1e-6
 
 
 class Termination(StrEnum):
@@ -57,6 +54,8 @@ class Outcome(NamedTuple):
     bound: float | None = None
     """The solver's bound on the optimum, if it has one."""
     seconds: float = 0.0
+    nodes: int = 0
+    """Of branch and bound, as the solver counts them."""
 
 
 class Solver:
@@ -78,10 +77,10 @@ class Solver:
         chosen = self.backend.checked(options or {})
         # Options stick between solves, so every solve gets this same set.
         self.options = self.backend.exact_options | (self.backend.warm_options if warm else {}) | chosen
-        self.loosened = [key for key, value in chosen.items() if _loosens(key, value)]
+        self.loosened = [key for key, value in chosen.items() if self.backend.loosens(key, value)]
         """The caller's options that make the solver's bounds too rough to prove anything."""
-        self.solves = 0
-        self._interface = SolverFactory(self.backend.interface)
+        self.solves = self.nodes = 0
+        self._interface = self.backend.new_interface()
         self._model: Any = None
         self._loader: Any = None
 
@@ -94,7 +93,7 @@ class Solver:
             results = self._run(model, seconds)
             self.solves += 1
             if results is None:
-                return Outcome(Termination.FAILED)
+                return Outcome(Termination.STOPPED if self.budget.interrupted else Termination.FAILED)
             found = results.solution_status in (SolutionStatus.optimal, SolutionStatus.feasible)
             self._loader = results.solution_loader if found else None
             if found:
@@ -107,7 +106,10 @@ class Solver:
         bound = results.objective_bound
         if termination not in (Termination.OPTIMAL, Termination.STOPPED) or bound is None or not abs(bound) < 1e19:
             bound = None
-        return Outcome(termination, results.incumbent_objective if found else None, bound, time.perf_counter() - start)
+        nodes = max(0, int(getattr(results.extra_info, self.backend.node_count, 0)))
+        self.nodes += nodes
+        objective = results.incumbent_objective if found else None
+        return Outcome(termination, objective, bound, time.perf_counter() - start, nodes)
 
     def duals(self, constraints: Sequence[Any]) -> list[float] | None:
         """The multipliers of these constraints in the last solution, if the solver has any."""
@@ -144,9 +146,13 @@ class Solver:
                     solver_options=self.options,
                 )
         except (IncompatibleModelError, NotImplementedError) as error:
-            raise InputError(f"The solver {self.backend.name} cannot take this model: {error}.") from None
+            raise Unsupported(
+                f"The solver {self.backend.name} cannot take this model: {error}. See `mosvm solvers` for one that can."
+            ) from None
         except Exception as error:
-            if model is self._model:  # it has taken this model before, so only this one solve has failed
+            if refusal := self.backend.refusal(error):
+                raise refusal from None
+            if model is self._model or self.budget.interrupted:  # only this one solve has failed
                 return None
             raise SolveError(f"The solver {self.backend.name} refused the model or failed: {error}") from error
         finally:
@@ -162,8 +168,8 @@ class Solver:
 
         def watch() -> None:
             while not done.wait(0.05):
-                if self.budget.spent and self._native is not None:
-                    self.backend.cancel(self._native)
+                if self.budget.spent and (native := self._native) is not None:
+                    self.backend.cancel(native)
 
         watcher = threading.Thread(target=watch, daemon=True)
         watcher.start()
@@ -172,13 +178,6 @@ class Solver:
         finally:
             done.set()
             watcher.join()
-
-
-def _loosens(option: str, value: Any) -> bool:
-    """A wide tolerance, or any say in how numbers are scaled, dropped or cut off."""
-    if re.search("tol|small|eps", option, re.IGNORECASE):
-        return isinstance(value, int | float) and value > _LOOSE_TOLERANCE
-    return bool(re.search("user_.*scale|objscale|large|infinit|huge|objective_(bound|target)|cutoff", option.lower()))
 
 
 @contextmanager

@@ -12,3 +12,4 @@ class Conclusion(NamedTuple):
     big_m: float | None = None
     solver: str | None = None
     gap: float | None = None
+    nodes: int | None = None

@@ -68,6 +68,10 @@ class Front(Record):
     selection: Selection | None = None
     """What `mosvm select` found."""
     seconds: float
+    nodes: int | None = None
+    """Of branch and bound, over all subproblems."""
+    solves: int | None = None
+    """The subproblems that went to the solver, without the LPs that find starts, derive M or refit."""
     settings: Settings
     data: DataRecord
     versions: dict[str, str]

@@ -36,6 +36,10 @@ class Bound(Record):
     big_m: float | None = None
     cut_off: bool = False
     """Whether a classifier was seen that beats `lower_within_bound`."""
+    solver_bound: float | None = None
+    """What the MILP solver claimed, if this limit went to it. It is not checked, and may exceed `upper`."""
+    root_bound: float | None = None
+    """With `root_bounds`: the optimum of that MILP without integrality and SOS1. It assumes the MILP's M."""
 
 
 class Formula(NamedTuple):

@@ -1,0 +1,99 @@
+"""What every solver has to say about itself."""
+
+import importlib.util
+import re
+from collections.abc import Mapping
+from importlib import metadata
+from typing import Any, ClassVar
+
+from pyomo_mosvm.errors import InputError
+
+CAPABILITIES = ("LP", "MILP", "SOS1", "QP", "MIQP", "duals", "warm start")
+LOOSE_TOLERANCE = 1e-6
+
+
+class Backend:
+    name: ClassVar[str]
+    interface: ClassVar[str]
+    """The name that Pyomo knows it by."""
+    package: ClassVar[str]
+    """The Python package that holds it, or its executable."""
+    capabilities: ClassVar[frozenset[str]]
+    """Those of CAPABILITIES that it has here."""
+    exact_options: ClassVar[dict[str, Any]]
+    """No gap, since one swallows the augmentation; integers tight, since a large M multiplies their slack."""
+    warm_options: ClassVar[dict[str, Any]] = {}
+    """For callers who supply good starting solutions, which make the solver's own search for them a waste."""
+    seed_name: ClassVar[str | None] = None
+    thread_name: ClassVar[str | None] = None
+    node_count: ClassVar[str] = "nodes"
+    """The entry of a result's `extra_info` that counts branch-and-bound nodes."""
+
+    @property
+    def is_installed(self) -> bool:
+        return importlib.util.find_spec(self.package) is not None
+
+    @property
+    def installation(self) -> str:
+        """The command that installs it."""
+        return f"pip install {self.package}"
+
+    def version(self) -> str | None:
+        """The solver's own, or None if it is not installed."""
+        return metadata.version(self.package) if self.is_installed else None
+
+    def versions(self) -> dict[str, str]:
+        """Of the solver and its package, as a result records them."""
+        return {self.package: metadata.version(self.package), self.name: str(self.version())}
+
+    def size_limit(self) -> str | None:
+        """What its licence allows, in words, if that is limited. Raises SolverMissing if it has none."""
+        return None
+
+    def seed_option(self, seed: int) -> dict[str, Any]:
+        return {self.seed_name: seed} if self.seed_name else {}
+
+    def thread_option(self, n: int) -> dict[str, Any]:
+        return {self.thread_name: n} if self.thread_name else {}
+
+    def new_interface(self) -> Any:
+        """An object with the `solve` of `pyomo.contrib.solver`."""
+        from pyomo.contrib.solver.common.factory import SolverFactory
+
+        return SolverFactory(self.interface)
+
+    def loosens(self, name: str, value: Any) -> bool:
+        """Whether the option spoils a proof: a wide tolerance, or a say in how numbers are scaled or cut off."""
+        if re.search("tol|small|eps", name, re.IGNORECASE):
+            return isinstance(value, int | float) and value > LOOSE_TOLERANCE
+        return bool(re.search("user_.*scale|objscale|large|infinit|huge|objective_(bound|target)|cutoff", name.lower()))
+
+    def refusal(self, error: Exception) -> InputError | None:
+        """The error for the user, if this one of the solver's is about its licence."""
+        return None
+
+    def checked(self, options: Mapping[str, Any]) -> dict[str, Any]:
+        """The options as the solver wants them. Solvers mention a bad one only in their log, so ask beforehand."""
+        return {name: self.check_option(name, value) for name, value in options.items()}
+
+    def check_option(self, name: str, value: Any) -> Any:
+        raise NotImplementedError
+
+    def cancel(self, native: Any) -> None:
+        """Stop a running solve from another thread, keeping its incumbent and bound."""
+        raise NotImplementedError
+
+    def time_already_counted(self, interface: Any) -> float:
+        """What a solver that already holds the model will count against the next time limit before it has begun."""
+        return 0.0
+
+    def release_threads(self) -> None:
+        """Called around every solve."""
+
+    def check_model(self, native: Any, log: str) -> None:
+        """Raise SolveError if the solver did not take the model as it was given."""
+
+    def bad_value(self, name: str, value: Any) -> InputError:
+        return InputError(
+            f"The {self.name} option {name!r} cannot be {value!r}. See the solver's manual for its range."
+        )

@@ -1,0 +1,37 @@
+"""SCIP, through PySCIPOpt."""
+
+from typing import Any, ClassVar
+
+from pyomo_mosvm.errors import unknown
+from pyomo_mosvm.pareto.backends.base import Backend
+
+
+class Scip(Backend):
+    name, interface, package = "scip", "scip_direct", "pyscipopt"
+    capabilities = frozenset({"LP", "MILP", "SOS1", "QP", "MIQP", "warm start"})
+    seed_name, thread_name, node_count = "randomization/randomseedshift", "lp/threads", "NNodes"
+    exact_options: ClassVar = {"limits/gap": 0.0, "limits/absgap": 0.0, "numerics/feastol": 1e-8}
+
+    def version(self) -> str | None:
+        if super().version() is None:
+            return None
+        import pyscipopt
+
+        scip = pyscipopt.Model()
+        return f"{scip.getMajorVersion()}.{scip.getMinorVersion()}.{scip.getTechVersion()}"
+
+    def check_option(self, name: str, value: Any) -> Any:
+        import pyscipopt
+
+        scip = pyscipopt.Model()
+        scip.hideOutput()
+        if name not in scip.getParams():
+            raise unknown("scip option", name, scip.getParams())
+        try:
+            scip.setParam(name, value)
+        except Exception:  # PySCIPOpt raises the bare class
+            raise self.bad_value(name, value) from None
+        return value
+
+    def cancel(self, native: Any) -> None:
+        """SCIP holds the interpreter while it solves, and answers Ctrl-C itself."""
