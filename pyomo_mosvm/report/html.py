@@ -1,16 +1,14 @@
 """A result as one HTML page that needs no network and runs no script."""
 
-import base64
 from collections.abc import Callable
-from pathlib import Path
 
-import jinja2
 from matplotlib.axes import Axes
 
 from pyomo_mosvm.plots.canvas import label_axes, png
 from pyomo_mosvm.plots.held_out import draw_held_out
 from pyomo_mosvm.report.command import repeating_command
 from pyomo_mosvm.report.selection import METRIC_NAMES, scores_shown
+from pyomo_mosvm.report.templates import image_address, render
 from pyomo_mosvm.report.terminal import verdict
 from pyomo_mosvm.results.front import Front
 from pyomo_mosvm.results.point import Formula
@@ -20,19 +18,11 @@ _MOST_POINTS = 60
 
 
 def page(front: Front, has_certificate: bool) -> str:
-    environment = jinja2.Environment(
-        loader=jinja2.FileSystemLoader(Path(__file__).parent),
-        autoescape=True,
-        undefined=jinja2.StrictUndefined,
-        trim_blocks=True,
-        lstrip_blocks=True,
-    )
-    environment.filters["number"] = lambda value: f"{value:.9g}".replace("-", "−")
-    environment.filters["percent"] = lambda value: f"{value:.1%}"
     step = 1 + (len(front.points) - 1) // _MOST_POINTS
     columns = [point for place, point in enumerate(front.points) if place % step == 0 or point is front.chosen]
     selection = front.selection
-    return environment.get_template("page.html").render(
+    return render(
+        "page.html",
         front=front,
         selection=selection,
         verdict=verdict(front),
@@ -49,7 +39,7 @@ def page(front: Front, has_certificate: bool) -> str:
 
 
 def _image(draw: Callable[[Axes], object]) -> str:
-    return "data:image/png;base64," + base64.b64encode(png(draw)).decode()
+    return image_address(png(draw))
 
 
 def _draw_scores(ax: Axes, selection: Selection) -> None:
