@@ -1,0 +1,107 @@
+"""`mosvm study`."""
+
+import contextlib
+import tempfile
+from json import dumps
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from pyomo_mosvm.budget import Budget
+from pyomo_mosvm.cli import options as o
+from pyomo_mosvm.errors import InputError, SolveError
+
+if TYPE_CHECKING:
+    from pyomo_mosvm.study.plan import Plan
+    from pyomo_mosvm.study.results import Result
+
+_MOST_JOBS = 1024
+
+File = Annotated[str, typer.Argument(metavar="STUDY.toml", help="A study file, or a built-in one such as small.")]
+Data = Annotated[
+    Path | None, o.option("Data", "--data", "FOLDER", "Where the data files are. Default: beside the study file.")
+]
+Jobs = Annotated[int | None, o.option("Solving", "--jobs", "N", "Runs at once. Default: 1, for the fairest times.")]
+Retry = Annotated[bool, o.option("Solving", "--retry", None, "Make again the saved runs that ended without a front.")]
+DryRun = Annotated[bool, o.option("Solving", "--dry-run", None, "Check the study and list its runs, but make none.")]
+Out = Annotated[
+    Path | None,
+    o.option("Output", "--out", "DIR", "Save runs, tables, profiles and a page in DIR, and resume from it."),
+]
+
+
+def study(
+    file: File,
+    data: Data = None,
+    jobs: Jobs = None,
+    scheduler: o.Scheduler = None,
+    retry: Retry = False,
+    dry_run: DryRun = False,
+    out: Out = None,
+    json: o.Json = False,
+) -> None:
+    """Compare formulations and solvers on several instances, and check their bounds against each other."""
+    if jobs is not None and not 1 <= jobs <= _MOST_JOBS:
+        raise InputError(f"--jobs cannot be {jobs}. Give a number from 1 to {_MOST_JOBS}.")
+    if jobs is not None and scheduler is not None:
+        raise InputError("--jobs is for this machine; a cluster makes one run for each of its threads. Leave one out.")
+    from pyomo_mosvm.report.live import LiveProgress
+    from pyomo_mosvm.report.study import print_study
+    from pyomo_mosvm.study.outputs import Outputs
+    from pyomo_mosvm.study.plan import make_plan
+    from pyomo_mosvm.study.results import Store, claiming
+    from pyomo_mosvm.study.runner import Runner, finished_runs
+    from pyomo_mosvm.study.spec import find_study, in_file_terms
+
+    plan, budget, live = make_plan(find_study(file), data), Budget(), LiveProgress()
+    for name, dataset in plan.data.items():
+        read = f"{len(dataset.y):,} rows and {len(dataset.columns):,} columns"
+        classes = f"positive class {dataset.classes[1]!r} of {dataset.label!r}"
+        live.say(" ".join([f"{name}: {read}; {classes}.", *map(in_file_terms, dataset.notices)]))
+    if dry_run:
+        _list(plan, finished_runs(plan, Store(out), retry=retry, remote=scheduler is not None) if out else {}, json)
+        return
+    with contextlib.ExitStack() as stack:
+        store = stack.enter_context(claiming(out or Path(stack.enter_context(tempfile.TemporaryDirectory()))))
+        results = finished_runs(plan, store, retry=retry, remote=scheduler is not None)
+        runner = Runner(plan, store, results, budget, live)
+        if results:
+            live.say(f"{len(results):,} of {runner.total:,} runs are already in {out}.")
+        stack.enter_context(budget.catching_interrupts())
+        try:
+            runner.run(jobs or 1, scheduler)
+        finally:
+            live.clear()
+        outputs = Outputs(plan, results)
+        try:
+            if json:
+                print(outputs.to_json(), flush=True)
+            else:
+                print_study(outputs.report)
+        finally:
+            if out is not None:
+                outputs.save(out)
+                live.say(f"Saved runs.csv, limits.csv, summary.csv, profiles/ and study.html in {out}.")
+    if budget.interrupted:
+        raise typer.Exit(130)
+    if runner.losses:
+        raise SolveError(f"Not every run could be made. Repeat the command to go on. {runner.losses[0]}")
+
+
+def _list(plan: "Plan", results: "dict[str, Result]", json: bool) -> None:
+    from pyomo_mosvm.report.study import print_plan
+    from pyomo_mosvm.study.results import FORMAT
+    from pyomo_mosvm.study.tables import names_of
+
+    statuses = {key: result.status for key, result in results.items()}
+    rows = [names_of(run) | {"status": statuses.get(run.key, "pending"), "run": run.key} for run in plan.runs]
+    if json:
+        print(dumps({"format": FORMAT, "title": plan.title, "runs": rows}, indent=2))
+        return
+    print_plan(rows)
+    pending = len({run.key for run in plan.runs} - results.keys())
+    minutes = pending * plan.study.time_limit / 60
+    print(
+        f"Runs: {len(rows):,}. To be made: {pending:,}, which take {minutes:,.1f} minutes if all reach the time limit."
+    )

@@ -1,0 +1,104 @@
+"""One run: what happens inside its process, and the result that is made of however it ends."""
+
+import os
+import tempfile
+import time
+from collections.abc import Callable
+from datetime import UTC, datetime
+from functools import partial
+from pathlib import Path
+
+from pyomo_mosvm.api import solve_front
+from pyomo_mosvm.budget import Budget
+from pyomo_mosvm.data.dataset import Dataset
+from pyomo_mosvm.data.problem import Problem, make_problem
+from pyomo_mosvm.engines import choose_engine, load_engine
+from pyomo_mosvm.errors import InputError, SolveError, SolverMissing
+from pyomo_mosvm.pareto.backends import find_backend
+from pyomo_mosvm.progress import Progress
+from pyomo_mosvm.proof.format import FILE_NAME
+from pyomo_mosvm.settings import Settings
+from pyomo_mosvm.study.isolation import isolated
+from pyomo_mosvm.study.machine import this_machine, versions
+from pyomo_mosvm.study.plan import Run
+from pyomo_mosvm.study.results import Result
+from pyomo_mosvm.study.spec import in_file_terms
+from pyomo_mosvm.subsets.supply import is_small
+from pyomo_mosvm.tolerance import beats
+
+_SHARED_MODULES = (__name__, "pyomo_mosvm.milp.l0", "pyomo_mosvm.subsets.engine", "highspy", "scipy.linalg")
+
+
+def attempt(run: Run, data: Dataset, is_unwanted: Callable[[], bool]) -> Result | None:
+    """None if the run was stopped from outside, which says nothing about it."""
+    task = partial(_in_its_process, run.settings, run.seed, data)
+    ending = isolated(task, run.limits, is_unwanted, _SHARED_MODULES)
+    if ending is None:
+        return None
+    result: Result = ending.value if ending.how == "returned" else Result(failure=ending.how, message=ending.value)
+    if result.failure not in ("missing_solver", "unsupported"):
+        result.wall_seconds, result.peak_memory_mb = ending.seconds, ending.megabytes
+    result.finished = datetime.now(UTC).isoformat(timespec="seconds")
+    result.machine, result.versions = this_machine(), result.versions or versions(run.settings.solver)
+    return result
+
+
+def _in_its_process(settings: Settings, seed: int, data: Dataset, start_clock: Callable[[], None]) -> Result:
+    try:
+        result = _solve(make_problem(data, settings), _seeded(settings, seed), start_clock)
+    except SolverMissing as error:
+        result = Result(failure="missing_solver", message=str(error))
+    except InputError as error:  # each part of the study was checked alone, so it is this pairing that cannot be
+        result = Result(failure="unsupported", message=in_file_terms(error))
+    except SolveError as error:
+        result = Result(failure="failed", message=in_file_terms(error))
+    except MemoryError:
+        result = Result(failure="out_of_memory", message="The system refused it more memory.")
+    result.versions = versions(settings.solver)
+    return result
+
+
+def _seeded(settings: Settings, seed: int) -> Settings:
+    if settings.solver is None:
+        return settings
+    backend = find_backend(settings.solver)
+    ours = backend.seed_option(seed) | backend.thread_option(settings.jobs or 1)
+    theirs = {name.lower() for name in settings.solver_options}
+    options = {name: value for name, value in ours.items() if name.lower() not in theirs} | settings.solver_options
+    return settings.model_copy(update={"solver_options": options})
+
+
+def _solve(problem: Problem, settings: Settings, start_clock: Callable[[], None]) -> Result:
+    engine = choose_engine(settings)
+    load_engine(settings, engine)
+    if engine == "tree" and not is_small(problem):
+        _load_kernel()
+    out = Path(tempfile.mkdtemp()) if settings.certify else None
+    closed: dict[float, float] = {}
+
+    def note(progress: Progress) -> None:
+        for limit, lower, upper in progress.bounds:
+            if not beats(lower, upper):
+                closed.setdefault(limit, time.monotonic() - start)
+
+    start_clock()
+    start, cpu = time.monotonic(), sum(os.times()[:4])
+    front = solve_front(problem, settings, Budget(settings.time_limit), note, out)
+    if front.stopped == "interrupted":
+        raise SolveError("The solver was interrupted by a signal.")
+    return Result(
+        front=front,
+        message=" ".join(in_file_terms(note) for note in front.warnings if note not in problem.data.notices),
+        closed_after=[min(closed.get(bound.limit, front.seconds), front.seconds) for bound in front.bounds],
+        certificate_mb=(out / FILE_NAME).stat().st_size / 1e6 if out else None,
+        cpu_seconds=round(sum(os.times()[:4]) - cpu, 3),
+    )
+
+
+def _load_kernel() -> None:
+    from pyomo_mosvm.subsets.kernel import loading
+
+    if loading.cached_kernel() is None:
+        if loading.can_cache():
+            loading.start_compiling().wait()
+        loading.compile_here()

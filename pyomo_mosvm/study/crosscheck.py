@@ -1,0 +1,57 @@
+"""Holding every run's bounds against the classifiers that all runs on the same problem found.
+
+A lower bound says that no classifier within a limit has a smaller error. One such classifier refutes it. Errors are
+recomputed from the weights, so it is the bound that is wrong.
+"""
+
+import math
+from bisect import bisect_right
+from collections import defaultdict
+from collections.abc import Iterable
+from itertools import accumulate
+from typing import NamedTuple
+
+from pyomo_mosvm.results.front import Front
+from pyomo_mosvm.results.point import Bound
+from pyomo_mosvm.study.plan import Run
+from pyomo_mosvm.tolerance import beats
+
+
+class Witness(NamedTuple):
+    complexity: float
+    error: float
+    run: Run
+
+
+class Flag(NamedTuple):
+    limit: float
+    bound: float
+    witness: Witness
+
+    def __str__(self) -> str:
+        close = f"{self.bound:.6g}" == f"{self.witness.error:.6g}"
+        bound, error = (f"{value:.{10 if close else 6}g}" for value in (self.bound, self.witness.error))
+        return f"At limit {self.limit:.7g} the bound {bound} exceeds the error {error}, reached by {self.witness.run}."
+
+
+class CrossCheck:
+    def __init__(self, fronts: Iterable[tuple[Run, Front]]) -> None:
+        found: dict[str, list[Witness]] = defaultdict(list)
+        for run, front in fronts:
+            found[run.problem] += [Witness(point.complexity, point.error, run) for point in front.points]
+            found[run.problem] += [Witness(bound.limit, bound.upper, run) for bound in front.bounds]
+        self._complexities: dict[str, list[float]] = {}
+        self._best: dict[str, list[Witness]] = {}
+        for problem, witnesses in found.items():
+            witnesses.sort(key=lambda witness: witness.complexity)
+            self._complexities[problem] = [witness.complexity for witness in witnesses]
+            self._best[problem] = list(accumulate(witnesses, lambda old, new: new if new.error < old.error else old))
+
+    def best_known(self, run: Run, bound: Bound) -> Witness:
+        """The least error that any run on this one's problem reached at this limit, or at a smaller one."""
+        return self._best[run.problem][bisect_right(self._complexities[run.problem], bound.limit) - 1]
+
+    def flag(self, run: Run, bound: Bound) -> Flag | None:
+        claims = (bound.lower, bound.lower_within_bound, bound.solver_bound)
+        claim, witness = max(-math.inf if claim is None else claim for claim in claims), self.best_known(run, bound)
+        return Flag(bound.limit, claim, witness) if beats(witness.error, claim) else None

@@ -1,0 +1,39 @@
+"""The hardware and the libraries of the machine that makes a run."""
+
+import contextlib
+import platform
+import re
+from functools import cache
+from importlib import metadata
+from pathlib import Path
+
+import psutil
+
+from pyomo_mosvm import __version__
+from pyomo_mosvm.errors import SolverMissing
+from pyomo_mosvm.pareto.backends import find_backend
+from pyomo_mosvm.study.results import Machine
+from pyomo_mosvm.workers import available_cores
+
+
+@cache
+def this_machine() -> Machine:
+    named = None
+    with contextlib.suppress(OSError):
+        named = re.search(r"^model name\s*:(.+)", Path("/proc/cpuinfo").read_text(errors="replace"), re.MULTILINE)
+    return Machine(
+        host=platform.node(),
+        cpu=named[1].strip() if named else platform.processor() or platform.machine(),
+        cores=available_cores(),
+        memory_gb=round(psutil.virtual_memory().total / 1e9, 1),
+        system=f"{platform.system()} {platform.release()} {platform.machine()}",
+    )
+
+
+@cache
+def versions(solver: str | None) -> dict[str, str]:
+    found = {"mosvm": __version__, "python": platform.python_version()}
+    found |= {package: metadata.version(package) for package in ("pyomo", "highspy", "numpy", "numba")}
+    with contextlib.suppress(SolverMissing):
+        found |= {"solver": str(find_backend(solver).version())} if solver else {}
+    return found

@@ -1,0 +1,177 @@
+"""From a study file to its runs, each known by its content. Every mistake in the file is found here, before any run."""
+
+import contextlib
+import hashlib
+import json
+from collections.abc import Iterator
+from dataclasses import dataclass
+from itertools import product
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from pyomo_mosvm.api import settings_from
+from pyomo_mosvm.data.builtin import BUILT_IN
+from pyomo_mosvm.data.dataset import Dataset
+from pyomo_mosvm.data.loading import load_dataset
+from pyomo_mosvm.data.problem import make_problem
+from pyomo_mosvm.data.synthetic import generate
+from pyomo_mosvm.engines import check_task, choose_engine
+from pyomo_mosvm.errors import InputError, SolverMissing, Unsupported, unknown
+from pyomo_mosvm.milp.svm0 import DEFAULT_SIGMA
+from pyomo_mosvm.pareto.backends import BACKENDS, find_backend
+from pyomo_mosvm.settings import Settings
+from pyomo_mosvm.study.keeper import Limits
+from pyomo_mosvm.study.spec import LABELLING, MAX_RUNS, READING, Instance, SolverEntry, Study, at, read_study
+
+_PROBLEM = ("model", "error", "sigma", "C", "l1", "scale", "class_weight", "costs", "include", "groups")
+"""The options that decide the least error at a limit. All others only decide how, and at which limits, it is sought."""
+_RANGE = ("max_features", "points", "epsilon")
+
+
+class Configuration(NamedTuple):
+    formulation: str
+    solver: str | None
+    """None for the tree engine."""
+
+    def __str__(self) -> str:
+        return self.formulation if self.solver is None else f"{self.formulation}, {self.solver}"
+
+
+@dataclass(frozen=True)
+class Run:
+    instance: str
+    configuration: Configuration
+    seed: int
+    settings: Settings
+    limits: Limits
+    key: str
+    """A digest of all that the run is given. Names and paths have no part in it."""
+    problem: str
+    """A digest that is the same for runs with the same least error at every limit."""
+    comparison: str
+    """The same for formulations that ask for the same front, so that their times can be compared."""
+
+    def __str__(self) -> str:
+        return f"{self.instance}, {self.configuration}, seed {self.seed}"
+
+
+@dataclass(frozen=True)
+class Plan:
+    title: str
+    study: Study
+    data: dict[str, Dataset]
+    runs: list[Run]
+    """By instance, then seed, so that a study that stops early has whole cases to compare."""
+
+
+def make_plan(path: Path, data_folder: Path | None = None) -> Plan:
+    study = read_study(path)
+    folder = path.parent if data_folder is None else data_folder
+    solvers, formulations, data, runs = {}, {}, {}, []
+    for name, entry in study.solvers.items():
+        with at(path, "solvers", name):
+            solvers[name] = _solver_options(name, entry) | {"root_bounds": study.root_bounds}
+    configurations: list[Configuration] = []
+    for name, options in study.formulations.items():
+        with at(path, "formulations", name):
+            formulations[name] = _with_costs(options, folder)
+            uses_solver = _uses_solver(settings_from(**formulations[name]))
+            configurations += [Configuration(name, solver) for solver in (solvers if uses_solver else [None])]
+    if (count := len(study.instances) * len(study.seeds) * len(configurations)) > MAX_RUNS:
+        raise InputError(f"{path} asks for {count:,} runs, and the limit is {MAX_RUNS:,}. Split it into several.")
+
+    common = {"time_limit": study.time_limit, "jobs": study.threads}
+    comparisons = {name: _comparison(settings_from(**options)) for name, options in formulations.items()}
+    for name, instance in study.instances.items():
+        with at(path, "instances", name):
+            options = _with_costs(instance.model_extra or {}, folder)
+            labelling = {key: options.pop(key) for key in LABELLING & options.keys()}
+            data[name] = _load(name, instance, folder, settings_from(**options), labelling)
+            for formulation, own in formulations.items():
+                for key in sorted(own.keys() & options.keys()):
+                    raise InputError(f"{key} is also set by the formulation {formulation!r}. Set it in one place.")
+                make_problem(data[name], settings_from(**options, **own))
+        content = [data[name].digest(), data[name].sources, data[name].classes]
+        for seed, configuration in product(study.seeds, configurations):
+            solver = {} if configuration.solver is None else solvers[configuration.solver]
+            settings = settings_from(**common | options | formulations[configuration.formulation] | solver)
+            # Root bounds come after the front, and have a time limit of their own.
+            limits = Limits(study.time_limit * (1 + settings.root_bounds) + study.grace, study.memory_limit)
+            key = _digest(content, settings.model_dump(exclude=READING, exclude_defaults=True), seed, limits)
+            problem = _digest(content[:2], _problem(settings), content[2] if settings.class_weight else None)
+            comparison = comparisons[configuration.formulation]
+            runs.append(Run(name, configuration, seed, settings, limits, key, problem, comparison))
+    return Plan(study.title or path.stem, study, data, runs)
+
+
+def is_installed(solver: str | None) -> bool:
+    with contextlib.suppress(SolverMissing):
+        return find_backend(solver) is not None
+    return False
+
+
+def _solver_options(name: str, entry: SolverEntry) -> dict[str, Any]:
+    backend = BACKENDS.get((entry.solver or name).lower())
+    if backend is None:
+        remedy = ' To give it a name of your own, add a line such as solver = "highs".' * (entry.solver is None)
+        raise InputError(f"{unknown('solver', entry.solver or name, BACKENDS)}{remedy}")
+    for option in entry.options:
+        if option.lower() in map(str.lower, backend.seed_option(1)):
+            raise InputError(f"The option {option!r} would give every run the same seed. Use `seeds` instead.")
+    if is_installed(backend.name):
+        backend.checked(entry.options)
+    return {"solver": backend.name, "solver_options": entry.options}
+
+
+def _uses_solver(settings: Settings) -> bool:
+    check_task(settings, "front")
+    with contextlib.suppress(Unsupported, SolverMissing):  # of the default solver, which may not be in the study
+        return choose_engine(settings) == "milp"
+    return True
+
+
+def _with_costs(options: dict[str, Any], folder: Path) -> dict[str, Any]:
+    """With a file of costs read."""
+    costs = options.get("costs")
+    return options | ({"costs": settings_from(costs=folder / costs).costs} if isinstance(costs, str) else {})
+
+
+def _load(name: str, instance: Instance, folder: Path, settings: Settings, labelling: dict[str, Any]) -> Dataset:
+    source = instance.data or name
+    if instance.generate is not None:
+        return load_dataset(generate(instance.generate)[0], None, settings, **labelling)
+    if source in BUILT_IN and not (folder / source).is_file():
+        table = BUILT_IN[source]()
+        return load_dataset(table.cells, None, settings, **{"positive": table.positive} | labelling)
+    if not (folder / source).exists():
+        raise InputError(
+            f"There is no file {str(folder / source)!r}. Correct `data`, or name the folder that holds the data with "
+            f"--data. The built-in names are {', '.join(BUILT_IN)}."
+        )
+    return load_dataset(folder / source, None, settings, **labelling)
+
+
+def _problem(settings: Settings) -> dict[str, Any]:
+    """The options of the problem that differ from their defaults and have an effect."""
+    options = {name: getattr(settings, name) for name in _PROBLEM if settings.given(name)}
+    if settings.model == "l0" and not settings.l1:
+        options.pop("scale", None)
+    if settings.sigma == DEFAULT_SIGMA:
+        del options["sigma"]
+    return options | ({"include": sorted(settings.include)} if settings.include else {})
+
+
+def _comparison(settings: Settings) -> str:
+    def parts() -> Iterator[str]:
+        yield settings.model
+        for name, value in (
+            _problem(settings) | {n: getattr(settings, n) for n in _RANGE if settings.given(n)}
+        ).items():
+            if name != "model":
+                yield f"{name} = {json.dumps(value, sort_keys=True, ensure_ascii=False)}"
+
+    return ", ".join(parts())
+
+
+def _digest(*content: Any) -> str:
+    return hashlib.sha256(json.dumps(content, sort_keys=True).encode()).hexdigest()[:20]

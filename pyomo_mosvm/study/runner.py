@@ -1,0 +1,95 @@
+"""Making the runs that a study still lacks, here or on a cluster, and saving each as it comes."""
+
+import threading
+from collections import deque
+from collections.abc import Callable
+from concurrent.futures import Future
+
+from pyomo_mosvm import workers
+from pyomo_mosvm.budget import Budget
+from pyomo_mosvm.errors import InputError, SolveError
+from pyomo_mosvm.progress import Observer, Progress
+from pyomo_mosvm.study.attempt import attempt
+from pyomo_mosvm.study.isolation import dismiss_keepers
+from pyomo_mosvm.study.plan import Plan, Run, is_installed
+from pyomo_mosvm.study.results import Result, Store
+
+_QUEUED = 64
+_MOST_LOSSES = 5
+
+
+def finished_runs(plan: Plan, store: Store, *, retry: bool = False, remote: bool = False) -> dict[str, Result]:
+    """The saved results that stand, by key. A solver that was missing is looked for again."""
+    results = {}
+    for run in plan.runs:
+        result = store.load(run.key)
+        if result is None or (retry and result.failure):
+            continue
+        if result.failure != "missing_solver" or not (remote or is_installed(run.settings.solver)):
+            results[run.key] = result
+    return results
+
+
+class Runner:
+    """`results` grows as runs finish, so it is good for a table however the study ends."""
+
+    def __init__(self, plan: Plan, store: Store, results: dict[str, Result], budget: Budget, observe: Observer) -> None:
+        self.plan, self.store, self.results, self.budget, self.observe = plan, store, results, budget, observe
+        self.waiting = deque({run.key: run for run in plan.runs if run.key not in results}.values())
+        self.total = len(results) + len(self.waiting)
+        self.losses: list[str] = []
+        """Why runs were lost through no fault of their own. They stay to be done."""
+
+    def run(self, jobs: int, scheduler: str | None) -> None:
+        if not self.waiting:
+            return
+        stop = threading.Event()
+        try:
+            with workers.threads(jobs) if scheduler is None else workers.cluster(scheduler) as pool:
+                try:
+                    self._run_on(pool, stop.is_set if scheduler is None else _is_cancelled_on_dask)
+                finally:
+                    stop.set()
+        except SolveError as error:
+            self.losses.append(str(error))
+        finally:
+            dismiss_keepers()
+
+    def _run_on(self, pool: workers.Workers, is_unwanted: Callable[[], bool]) -> None:
+        if pool.size == 0:
+            self.observe(Progress("The scheduler has no workers yet. Waiting for one.", lasting=True))
+        data = {name: pool.share(self.plan.data[name]) for name in {run.instance for run in self.waiting}}
+        pending: dict[Future[Result | None], Run] = {}
+        while (self.waiting or pending) and not self.budget.spent and len(self.losses) < _MOST_LOSSES:
+            for _ in range(min(len(self.waiting), _QUEUED + pool.size - len(pending))):
+                run = self.waiting.popleft()
+                pending[pool.submit(attempt, run, data[run.instance], is_unwanted)] = run
+            self.observe(Progress(f"{len(self.results)} of {self.total} runs done; at {next(iter(pending.values()))}"))
+            for future in workers.next_finished(pending, self.budget):
+                self._take(pending.pop(future), future)
+
+    def _take(self, run: Run, future: "Future[Result | None]") -> None:
+        try:
+            result = workers.result_of(future)
+        except (SolveError, InputError) as error:
+            self.losses.append(f"{run}: {error}")
+            return
+        if result is None:
+            self.waiting.appendleft(run)
+            return
+        self.store.save(run.key, result)
+        self.results[run.key] = result
+        if result.failure not in (None, "missing_solver", "unsupported"):
+            self.observe(Progress(f"{run}: {result.failure}. {result.message}", lasting=True))
+
+
+def _is_cancelled_on_dask() -> bool:
+    """Dask cannot stop a task that has begun. It only marks it, when the study that asked for it has gone."""
+    from distributed import get_worker
+
+    try:
+        worker = get_worker()
+    except ValueError:
+        return True
+    task = worker.state.tasks.get(worker.get_current_task())
+    return task is None or task.state == "cancelled" or worker.status.name in ("closing", "closed")
