@@ -14,6 +14,7 @@ from pyomo_mosvm.cli.predict import predict
 from pyomo_mosvm.cli.report import report
 from pyomo_mosvm.cli.reproduce import reproduce
 from pyomo_mosvm.cli.select import select
+from pyomo_mosvm.cli.study import study
 from pyomo_mosvm.cli.verify import verify
 from pyomo_mosvm.errors import InputError, SolveError
 
@@ -25,6 +26,7 @@ app.command()(select)
 app.command()(predict)
 app.command()(report)
 app.command()(planes)
+app.command()(study)
 app.command()(reproduce)
 
 
