@@ -129,7 +129,7 @@ def print_study(report: StudyReport) -> None:
     print(plain(f"{report.title}: {_plural(len(report.runs), 'run')}."), end="\n\n")
     for section in report.sections:
         if section.cases:
-            print(plain(f"{section.name}: {_plural(section.cases, 'case')} (instance and seed)"))
+            print(plain(f"Model {section.name}: {_plural(section.cases, 'case')} (instance and seed)"))
             _print_cells(section.rows, _SUMMARY)
     print(textwrap.fill(report.rules, 110), end="\n\n")
     _print_some(_failures(report.runs))

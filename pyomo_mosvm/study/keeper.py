@@ -101,7 +101,7 @@ class _Watch:
                 if message is None:
                     self.start, self.is_timed = time.monotonic(), True
                 else:
-                    value, self.peak = message[0], max(self.peak, message[1])
+                    value, self.peak = message[0], max(self.peak, message[1] if self.is_timed else 0.0)
             elif not self.process.is_alive() and not report.poll():  # a child of its own still holds the pipe
                 return self._ending("crashed", None)
             self._measure()

@@ -55,7 +55,7 @@ def _profiles(number: int, comparison: Comparison) -> list[Profile]:
     if comparison.ratios_within_bound != comparison.ratios:
         kinds.append(("_within_bound", "proven, or optimal within an unproven M", comparison.ratios_within_bound))
     return [
-        Profile(f"profile_{number}{suffix}.png", solved, profile_png(ratios, f"{comparison.name}: {solved}"))
+        Profile(f"profile_{number}{suffix}.png", solved, profile_png(ratios, f"Model {comparison.name}: {solved}"))
         for suffix, solved, ratios in kinds
     ]
 

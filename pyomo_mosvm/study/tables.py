@@ -1,7 +1,6 @@
 """A study's results as tidy rows: one a run, and one for each limit of each run."""
 
 from collections.abc import Mapping
-from statistics import fmean
 from typing import Any
 
 from pyomo_mosvm.results.point import Bound
@@ -78,8 +77,9 @@ def _run(plan: Plan, run: Run, result: Result | None, limits: list[Row]) -> Row:
             "limits": len(limits) or None,
             "proven_limits": sum(row["status"] == "optimal" and not row["flag"] for row in limits) if front else None,
             "gap": max((row["gap"] for row in limits), default=None),
-            "root_bound": fmean(row["root_bound"] for row in roots) if roots else None,
-            "root_gap": fmean(row["root_gap"] for row in roots) if roots else None,
+            "root_bound": max(roots, key=lambda row: row["root_gap"])["root_bound"] if roots else None,
+            # Over all limits, since formulations differ in how many of the trivial ones they send to the solver.
+            "root_gap": sum(row["root_gap"] for row in roots) / len(limits) if roots else None,
             "big_m": front and front.big_m,
         }
         | {name: result and getattr(result, name) for name in ("peak_memory_mb", "cpu_seconds", "wall_seconds")}
