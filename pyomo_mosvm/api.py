@@ -22,7 +22,7 @@ from pyomo_mosvm.job import Job, Stopwatch
 from pyomo_mosvm.lp.dependence import describe
 from pyomo_mosvm.lp.support import SupportLP
 from pyomo_mosvm.pareto.backends import find_backend
-from pyomo_mosvm.progress import Observer, Progress, ignore
+from pyomo_mosvm.progress import Observer, Progress
 from pyomo_mosvm.results.front import DataRecord, Front, front_class
 from pyomo_mosvm.results.point import Point
 from pyomo_mosvm.results.status import Status, weakest
@@ -55,6 +55,7 @@ def compute_front(
         resume: Go on from the checkpoint in `out`.
         scheduler: The address of a Dask scheduler, whose workers then share the tree engine's search.
         progress: True to print progress on standard error, or a function that is given each `Progress`.
+            With `trace=True`, such a function gets the trace's lines too, which are otherwise printed there.
         options: As on the command line: `model`, `engine`, `max_features`, `include`, `exclude`, `groups`,
             `class_weight`, `l1`, `scale`, `solver`, `solver_options`, `big_m`, `sos1`, `root_bounds`, `trace`,
             `time_limit`, `jobs`, `certify`, `error`, `sigma`, `points`, `epsilon`, `method`, `local`, `costs` (a file,
@@ -108,7 +109,7 @@ def _compute(
     # Refuse bad options before a large file is read.
     choose_engine(settings, saved=out is not None, resume=resume, scheduler=scheduler)
     problem = read_problem(X, y, settings, **reading)
-    observe = progress if callable(progress) else _print_progress if progress else ignore
+    observe = progress if callable(progress) else _print_progress if progress else _print_trace
     folder = None if out is None else writable_folder(out)
     with budget.catching_interrupts():
         front = solve_front(problem, settings, budget, observe, folder, resume, scheduler)
@@ -215,3 +216,8 @@ def _versions(solver: str | None) -> dict[str, str]:
 
 def _print_progress(progress: Progress) -> None:
     print(progress, file=sys.stderr)
+
+
+def _print_trace(progress: Progress) -> None:
+    if progress.traced:
+        _print_progress(progress)

@@ -3,7 +3,8 @@
 import math
 from collections.abc import Callable, Mapping
 from importlib import import_module
-from typing import Literal, NamedTuple
+from types import ModuleType
+from typing import TYPE_CHECKING, Literal, NamedTuple
 
 from pyomo_mosvm.data.problem import Problem
 from pyomo_mosvm.errors import InputError, unknown
@@ -13,11 +14,14 @@ from pyomo_mosvm.polish import Findings, conclude
 from pyomo_mosvm.results.conclusion import Conclusion
 from pyomo_mosvm.settings import Settings, flag
 
+if TYPE_CHECKING:
+    from pyomo_mosvm.milp.run import ModelRun
+
 
 class Model(NamedTuple):
     complexity_name: str
     engines: dict[str, str]
-    """The modules that can `solve` it, imported on demand. The one for "milp" also has `fit`."""
+    """Their modules, imported on demand. The one for "tree" has `solve`; the one for "milp" has a class `Run`."""
     methods: tuple[str, ...]
     options: set[str]
     """Those that it takes, of the options that some model does not."""
@@ -61,7 +65,8 @@ _CLASHES = {
     ("local", "big_m"): "a local method assumes no M",
 }
 _FIT_CLASHES = {
-    ("C", name): "a fit is one point, not a front" for name in ("points", "epsilon", "method", "certify", "costs")
+    ("C", name): "a fit is one point, not a front"
+    for name in ("points", "epsilon", "method", "certify", "costs", "trace", "root_bounds")
 }
 
 
@@ -105,8 +110,7 @@ def _key(settings: Settings) -> tuple[str, str]:
 
 def choose_engine(settings: Settings, *, saved: bool = True, resume: bool = False, scheduler: str | None = None) -> str:
     """The engine for these settings, or the reason why they do not go together. `saved` says that there is a RUN."""
-    model = find_model(settings)
-    _check_options(settings, model)
+    model = check_options(settings)
     needs_milp = [flag(name) for name in _MILP_OPTIONS if settings.given(name)]
     if "tree" not in model.engines:
         needs_milp.insert(0, _spelt(*_key(settings)))
@@ -131,20 +135,31 @@ def choose_engine(settings: Settings, *, saved: bool = True, resume: bool = Fals
 
 def load_engine(settings: Settings, engine: str) -> Callable[[Job], Conclusion]:
     """What computes the front, or the fit if the settings ask for one."""
-    model, C = find_model(settings), settings.C
-    solve = import_module(f"pyomo_mosvm.{model.engines[engine]}").solve
+    C, module = settings.C, _module(settings, engine)
 
     def front(job: Job) -> Conclusion:
-        found: Findings | Conclusion = solve(job)
-        if isinstance(found, Conclusion):
-            return found
-        return found.conclusion(*conclude(job.lp, found))
+        if engine == "tree":
+            findings: Findings = module.solve(job)
+            return findings.conclusion(*conclude(job.lp, findings))
+        run: ModelRun = module.Run(job)
+        run.tracer.heading(f"Trace. f₁: the error. f₂: {find_model(settings).complexity_name}.")
+        conclusion = run.front()
+        run.tracer.heading(f"Solves: {run.tracer.solves}. Only the final check of their solutions gives a status.")
+        return conclusion
 
     if C is None or not is_fit(settings):
         return front
-    fit = import_module(f"pyomo_mosvm.{model.engines['milp']}").fit
-    # Where the complexity is a size, a fit is the best point of the front, whichever engine computes that.
-    return lambda job: fit(job, C, front) if "max_features" in model.options else fit(job, C)
+    new_run = load_run(settings)
+    return lambda job: new_run(job).fit(C, front)
+
+
+def load_run(settings: Settings) -> Callable[[Job], "ModelRun"]:
+    run: Callable[[Job], ModelRun] = _module(settings, "milp").Run
+    return run
+
+
+def _module(settings: Settings, engine: str) -> ModuleType:
+    return import_module(f"pyomo_mosvm.{find_model(settings).engines[engine]}")
 
 
 def reach_notices(problem: Problem, settings: Settings) -> list[str]:
@@ -168,8 +183,9 @@ def _spelt(model: str, error: str) -> str:
     return f"--model {model}" if error == "hinge" else f"--error {error}"
 
 
-def _check_options(settings: Settings, model: Model) -> None:
-    chosen = _spelt(*_key(settings))
+def check_options(settings: Settings) -> Model:
+    """The model, or the reason why it does not take these options."""
+    model, chosen = find_model(settings), _spelt(*_key(settings))
     for (one, other), reason in (_CLASHES | _FIT_CLASHES if is_fit(settings) else _CLASHES).items():
         if settings.given(one) and settings.given(other):
             raise InputError(f"{flag(one)} and {flag(other)} do not go together: {reason}. Leave one out.")
@@ -186,3 +202,4 @@ def _check_options(settings: Settings, model: Model) -> None:
         raise InputError(f"--method {settings.method} cannot solve {chosen}. Choose {' or '.join(model.methods)}.")
     if settings.method == "dichotomic" and settings.epsilon:
         raise InputError("--method dichotomic chooses its own limits. Leave it out, or leave out --epsilon.")
+    return model

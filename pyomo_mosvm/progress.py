@@ -13,6 +13,8 @@ class Progress(NamedTuple):
     """(limit, lower, upper) as they stand, for display only."""
     lasting: bool = False
     """Whether this is a notice to keep, and not a passing state."""
+    traced: bool = False
+    """Whether it is a line of the trace, to be shown as it is."""
 
     def __str__(self) -> str:
         gaps = [(limit, 1 - lower / upper) for limit, lower, upper in self.bounds if beats(lower, upper)]

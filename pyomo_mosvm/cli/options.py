@@ -6,7 +6,7 @@ import inspect
 import os
 from collections.abc import Callable
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated, Any, get_args
 
 import typer
 
@@ -129,13 +129,38 @@ _DATA_OPTIONS = {
 }
 
 
-def with_data_options(command: Callable[..., None], without: tuple[str, ...] = ()) -> Callable[..., None]:
-    """Give a command DATA and the options for reading it, which it receives in its `**` parameter."""
+PROBLEM_OPTIONS = {
+    "model": Model,
+    "error": Error,
+    "sigma": Sigma,
+    "max_features": MaxFeatures,
+    "class_weight": ClassWeight,
+    "l1": L1,
+    "scale": Scale,
+    "big_m": BigM,
+    "sos1": Sos1,
+}
+SOLVING_OPTIONS = {
+    "engine": Engine,
+    "local": Local,
+    "solver": Solver,
+    "solver_option": SolverOption,
+    "time_limit": TimeLimit,
+    "jobs": Jobs,
+    "out": Out,
+    "json": Json,
+}
+
+
+def with_data_options(
+    command: Callable[..., None], without: tuple[str, ...] = (), also: dict[str, Any] | None = None
+) -> Callable[..., None]:
+    """Give a command DATA, the options for reading it and those in `also`. It receives them in its `**` parameter."""
     keyword = inspect.Parameter.KEYWORD_ONLY
     shared = [inspect.Parameter("data", keyword, annotation=Data)]
     shared += [
-        inspect.Parameter(name, keyword, default=None, annotation=kind)
-        for name, kind in _DATA_OPTIONS.items()
+        inspect.Parameter(name, keyword, default=False if get_args(kind)[0] is bool else None, annotation=kind)
+        for name, kind in (_DATA_OPTIONS | (also or {})).items()
         if name not in without
     ]
     own = [parameter.replace(kind=keyword) for parameter in list(inspect.signature(command).parameters.values())[:-1]]

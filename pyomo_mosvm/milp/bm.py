@@ -23,7 +23,6 @@ from pyomo_mosvm.milp.pool import TIE, Entry, is_within
 from pyomo_mosvm.milp.weight_bounds import WeightBounds
 from pyomo_mosvm.pareto.epsilon import epsilon_constraint
 from pyomo_mosvm.pareto.solver import Termination
-from pyomo_mosvm.results.conclusion import Conclusion
 from pyomo_mosvm.tolerance import tolerance
 
 _MOST_COLUMNS = 120
@@ -38,15 +37,7 @@ def complexity(scaled: Floats, n: int) -> float:
     return -n + (float(sizes @ np.arange(len(sizes)) / sizes.sum()) if sizes.any() else 0.0)
 
 
-def solve(job: Job) -> Conclusion:
-    return _Run(job).front()
-
-
-def fit(job: Job, C: float) -> Conclusion:
-    return _Run(job).fit(C)
-
-
-class _Run(NonconvexRun):
+class Run(NonconvexRun):
     def __init__(self, job: Job) -> None:
         super().__init__(job)
         units = self.data.weight_units
@@ -100,7 +91,7 @@ class _Run(NonconvexRun):
 
     def prove(self, limits: list[float]) -> None:
         if needed := [limit for limit in limits if self.needs_milp(limit)]:
-            self.sweep(epsilon_constraint, needed, self.bounds_for(self.pool.best(needed[0]).fit.error))
+            self.sweep(epsilon_constraint, needed, self.bounds_at(needed[0]))
 
     def tighten(self, entry: Entry, *, exactly: bool = False) -> None:
         """The complexity is not linear, so no reward finds the near end of a flat stretch. Bisect on the limit."""
@@ -119,6 +110,7 @@ class _Run(NonconvexRun):
             limit = edge() - _RESOLUTION
             if not exactly or limit <= self.least or self.budget.spent:
                 return
+            self.tracer.heading("Is the last point's error also reached at a lower f₂?")
             problems = self.subproblems(self.bounds_for(entry.fit.error), self.pool.best)
             with problems.attached():
                 step = problems.solve((1.0, 0.0), (math.inf, limit), min(_PROBE_SECONDS, self.budget.remaining))

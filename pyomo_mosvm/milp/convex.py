@@ -1,7 +1,7 @@
 """The convex fronts. Solvers only propose weights and multipliers: every bound is recomputed from those in `Cuts`."""
 
 import math
-from abc import ABC, abstractmethod
+from abc import abstractmethod
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from functools import cached_property
@@ -15,22 +15,21 @@ from pyomo_mosvm.errors import SolveError
 from pyomo_mosvm.job import Job
 from pyomo_mosvm.lp.support import CLOSED
 from pyomo_mosvm.milp.duality import Cuts
-from pyomo_mosvm.milp.instance import Standardised
-from pyomo_mosvm.milp.limits import by_limit, even_limits, given_limits
+from pyomo_mosvm.milp.limits import by_limit, even_limits, given_limits, refuse_below
 from pyomo_mosvm.milp.pool import Entry, Pool, is_within
+from pyomo_mosvm.milp.run import FrontOf, ModelRun, Subproblem
 from pyomo_mosvm.pareto.dichotomic import chord_price, lower_hull, split_chords
-from pyomo_mosvm.pareto.subproblems import Pair, Step, Subproblems
-from pyomo_mosvm.polish import Findings
-from pyomo_mosvm.progress import Progress
+from pyomo_mosvm.pareto.subproblems import NO_LIMITS, Pair, Step, Subproblems
 from pyomo_mosvm.results.conclusion import Conclusion
 from pyomo_mosvm.tolerance import beats, tolerance
 
 _MOST_STEPS = 40
 
 
-class ConvexRun(ABC):
+class ConvexRun(ModelRun):
     """The complexity is Σ|wⱼ|ᵖ. A price is what one unit of it costs in error, so it is 1/C."""
 
+    warm = False
     power: ClassVar[int]
     formulation: ClassVar[Callable[[], Any]]
     default_points: ClassVar[float]
@@ -39,11 +38,8 @@ class ConvexRun(ABC):
     """The share of the tolerance that a duality gap may take."""
 
     def __init__(self, job: Job) -> None:
-        self.job, self.settings, self.budget = job, job.settings, job.budget
+        super().__init__(job)
         self.given = given_limits(job.settings, 0.0)
-        self.data = Standardised(job.lp.problem)
-        self.solver = job.new_solver()
-        self.findings = Findings(solver=self.solver.backend.name)
         self.pool = Pool(job.lp, self.measure)
         everything = job.lp.solve(self.data.columns, job.budget)
         self.floor = self.pool.add(everything.weights, everything.intercept).fit.error
@@ -67,12 +63,15 @@ class ConvexRun(ABC):
     def problems(self) -> Subproblems:
         instance = self.data.instantiate(type(self).formulation())
         self.margins = list(instance.margin.values())
-        return Subproblems(instance, (instance.error, instance.complexity), self.solver, after=self._take)
+        return Subproblems(
+            instance, (instance.error, instance.complexity), self.solver, after=self._take, tracer=self.tracer
+        )
 
     def front(self) -> Conclusion:
         settings = self.settings
         adaptive = settings.method == "dichotomic" or not (settings.method or settings.points or self.given)
         wanted = settings.points or self.default_points
+        self.trace_start(self.floor, _pair(self.pool.entries[0]), [])
         if self.budget.spent or not beats(self.floor, self.pool.entries[0].fit.error):
             limits = self.given or even_limits(settings, 0.0, self.pool.best().complexity)
         else:
@@ -95,7 +94,7 @@ class ConvexRun(ABC):
         gap, where = self.cuts.widest_gap([(point.error, point.complexity) for point in conclusion.points])
         return conclusion._replace(gap=gap), where
 
-    def fit(self, C: float) -> Conclusion:
+    def fit(self, C: float, front: FrontOf) -> Conclusion:
         if len(self.data.columns) and not self.budget.spent:
             with self.problems.attached():
                 self.propose(1 / C)
@@ -103,7 +102,17 @@ class ConvexRun(ABC):
         self.break_ties(C)
         return self.pool.conclude_fit(C, self.findings)
 
-    def break_ties(self, C: float) -> None:  # noqa: B027
+    def subproblem(self, limit: float) -> Subproblem:
+        refuse_below(self.settings, limit, 0.0)
+        m = self.problems.model
+        return Subproblem(m, m.complexity, [m.complexity <= limit] if limit < math.inf else [])
+
+    def trace_fallback(self, price: float, means: str) -> None:
+        """The best classifier at this price, once other means than the solver have had their turn."""
+        best, unit = self._optimum(price), self.data.error_unit
+        self.tracer.solved((unit, price), NO_LIMITS, (best.fit.error / unit, best.complexity), means)
+
+    def break_ties(self, C: float) -> None:
         """A strictly convex complexity has none."""
 
     def is_solved(self, price: float) -> bool:
@@ -147,7 +156,7 @@ class ConvexRun(ABC):
     def _take(self, step: Step) -> None:
         if step.values is not None:
             self.keep(self.solver.duals(self.margins), step.weights)
-        self.job.observe(Progress(f"{len(self.problems.steps)} subproblems solved"))
+        self.report(f"{len(self.problems.steps)} subproblems solved")
 
     def _optimum(self, price: float) -> Entry:
         return self.pool.cheapest(1 / price, ties=False)
@@ -160,6 +169,7 @@ class ConvexRun(ABC):
 
     def _top(self) -> Entry:
         """The least complexity with the least error. Every price below some threshold leads to it."""
+        self.tracer.heading("The far end: the price of f₂ falls until f₁ is the LP's")
         top = self.pool.best()
         price = chord_price(_pair(self.pool.entries[0]), _pair(top)) if top.complexity else 1.0
         for _ in range(_MOST_STEPS):
@@ -171,7 +181,7 @@ class ConvexRun(ABC):
     def _corners(self, most: float) -> list[float]:
         with self.problems.attached():
             ends = _pair(self.pool.entries[0]), _pair(self._top())
-            hull = split_chords(*ends, self._priced, self.budget, most)
+            hull = split_chords(*ends, self._priced, self.budget, most, self.tracer)
         return [complexity for _, complexity in hull.points]
 
     def _grid(self) -> list[float]:
@@ -180,9 +190,15 @@ class ConvexRun(ABC):
         limits = self.given or even_limits(self.settings, 0.0, top.complexity)
         if inner := [limit for limit in limits if 0 < limit < top.complexity]:
             self.sweep(inner)
+        self.tracer.heading("Each limit, checked by duality")
+        self.tracer.by_reason((limit, "skipped, as only w = 0 meets it") for limit in limits if limit == 0)
         with self.problems.attached():
             for limit in inner:
+                before = self.tracer.solves
                 self._meet(limit)
+                self._trace_met(limit, self.tracer.solves - before)
+        beyond = [limit for limit in limits if 0 < limit >= top.complexity]
+        self.tracer.by_reason((limit, "skipped, as the far end meets it") for limit in beyond)
         return limits
 
     def _meet(self, limit: float) -> None:
@@ -198,6 +214,14 @@ class ConvexRun(ABC):
             if price in self.prices:
                 return
             self._priced(price)
+
+    def _trace_met(self, limit: float, solves: int) -> None:
+        error = self.pool.best(limit).fit.error
+        state = "left open" if beats(self.cuts.at_limit(limit), error) else "closed"
+        means = "a root search on the price" if solves else "earlier solves"
+        self.tracer.by_reason(
+            [(limit, f"{state} by {means}, at f₁ = {self.tracer.shown(0, error / self.data.error_unit)}")]
+        )
 
     def _interpolated_price(self, limit: float) -> float | None:
         """On a smooth front this converges much faster than the chord's slope."""

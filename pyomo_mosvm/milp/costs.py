@@ -4,6 +4,7 @@ import math
 from collections.abc import Iterable
 from fractions import Fraction
 from itertools import chain
+from typing import Any
 
 import pyomo.environ as pyo
 
@@ -14,25 +15,20 @@ from pyomo_mosvm.job import Job
 from pyomo_mosvm.lp.support import Optimum
 from pyomo_mosvm.milp import stepwise
 from pyomo_mosvm.milp.claims import record_claims
-from pyomo_mosvm.milp.instance import Standardised
 from pyomo_mosvm.milp.judge import judge
+from pyomo_mosvm.milp.limits import refuse_below
 from pyomo_mosvm.milp.pool import Pool
+from pyomo_mosvm.milp.run import BY_THE_LP, ModelRun, Subproblem
 from pyomo_mosvm.milp.selection import choose, selection_instance
-from pyomo_mosvm.milp.weight_bounds import WeightBounds, weight_bounds
+from pyomo_mosvm.milp.weight_bounds import WeightBounds
 from pyomo_mosvm.pareto.descent import descend
-from pyomo_mosvm.pareto.solver import Solver
 from pyomo_mosvm.pareto.subproblems import Pair, Step, Subproblems
-from pyomo_mosvm.polish import Findings, checked_fit
-from pyomo_mosvm.progress import Progress
+from pyomo_mosvm.polish import checked_fit
 from pyomo_mosvm.results.conclusion import Conclusion
 from pyomo_mosvm.tolerance import beats
 
 _MOST_STEPS = 10**7
 """Beyond this many of its smallest unit, a solver's tolerance could confuse one total with the next."""
-
-
-def solve(job: Job) -> Conclusion:
-    return _CostRun(job).conclusion()
 
 
 def _whole_costs(job: Job) -> tuple[list[int], Fraction]:
@@ -52,31 +48,29 @@ def _whole_costs(job: Job) -> tuple[list[int], Fraction]:
     return [int(cost / unit) for cost in costs], unit
 
 
-class _CostRun:
+class Run(ModelRun):
     def __init__(self, job: Job) -> None:
-        self.job, self.lp, self.problem, self.budget = job, job.lp, job.lp.problem, job.budget
+        super().__init__(job)
         self.costs, self.unit = _whole_costs(job)
-        self.data = Standardised(self.problem)
-        self.solver = job.new_solver(warm=True)
+        self.tracer.units = self.data.error_unit, float(self.unit)
         self.pool = Pool(self.lp, lambda weights: self._amount(self._total(self.problem.support_of(weights))))
         self.bottom, self.top = self._total(self.problem.forced), sum(self.costs)
 
-    def conclusion(self) -> Conclusion:
-        lp, problem, budget = self.lp, self.problem, self.budget
-        self.job.observe(Progress("finding starting solutions"))
-        everything = lp.solve(self.data.columns, budget)
-        free = lp.solve(problem.columns_of(problem.forced | {f for f, c in enumerate(self.costs) if c == 0}), budget)
-        starts = [stepwise.forward(lp, everything.error, budget), stepwise.backward(lp, everything, budget)]
-        self._keep(chain([everything, free], *starts))
-        helper, worst = Solver(self.job.settings.solver, budget=budget), self._error(self.bottom)
-        bounds = weight_bounds(self.data, helper, worst, self.job.settings.big_m, not beats(0.0, everything.error))
-        problems = self._descend(bounds) if beats(everything.lower, worst) and not budget.spent else None
+    def front(self) -> Conclusion:
+        problem = self.problem
+        everything, free = self._start()
+        worst = self._error(self.bottom)
+        is_open = beats(everything.lower, worst)
+        self.trace_start(everything.lower, (worst, self.bottom), [] if is_open else [(self.top, BY_THE_LP)])
+        bounds = self.derived_bounds(worst, not beats(0.0, everything.error))
+        problems = self._descend(bounds) if is_open and not self.budget.spent else None
 
         # The front is whole if nothing better lies just below any point's cost, so those limits get bounds too.
         totals = {self._total(self.pool.best(entry.complexity).fit.support) for entry in self.pool.entries}
         amounts = sorted({self.top, *totals, *(total - 1 for total in totals if total > self.bottom)})
         limits = {self._amount(total): total for total in amounts}
-        findings = Findings(lower=dict.fromkeys(limits, everything.lower), solver=self.solver.backend.name)
+        findings = self.findings
+        findings.lower = dict.fromkeys(limits, everything.lower)
         cheapest = min((cost for f, cost in enumerate(self.costs) if cost and f not in problem.forced), default=1)
         for amount in (amount for amount, total in limits.items() if total < self.bottom + cheapest):
             findings.lower[amount] = max(free.lower, everything.lower)
@@ -87,18 +81,43 @@ class _CostRun:
             record_claims(self.job, findings, problems, self.data.error_unit, limits)
         return self.pool.conclude(list(limits), findings)
 
-    def _descend(self, bounds: WeightBounds) -> Subproblems:
+    def subproblem(self, limit: float) -> Subproblem:
+        refuse_below(self.settings, limit, self._amount(self.bottom))
+        everything, _ = self._start()
+        most = math.floor(exact(limit) / self.unit)
+        bounds = self.derived_bounds(self._error(most), not beats(0.0, everything.error))
+        total = self._instantiate(bounds)
+        return Subproblem(self.instance, None, [total <= most], bounds)
+
+    def _start(self) -> tuple[Optimum, Optimum]:
+        """The LPs over all features and over those that cost nothing more, with stepwise supports between."""
+        lp, problem, budget = self.lp, self.problem, self.budget
+        self.report("finding starting solutions")
+        everything = lp.solve(self.data.columns, budget)
+        free = lp.solve(problem.columns_of(problem.forced | {f for f, c in enumerate(self.costs) if c == 0}), budget)
+        starts = [stepwise.forward(lp, everything.error, budget), stepwise.backward(lp, everything, budget)]
+        self._keep(chain([everything, free], *starts))
+        return everything, free
+
+    def _instantiate(self, bounds: WeightBounds) -> Any:
+        """Returns the total cost, in units."""
         self.instance, size = selection_instance(self.data, l0_model(), bounds)
         self.instance.few_enough = pyo.Constraint(expr=size <= self.problem.largest)
         constant = self._total(self.problem.forced - set(self.instance.FEATURES))
-        total = constant + sum(self.costs[feature] * chosen for feature, chosen in self.instance.z.items())
-        problems = Subproblems(self.instance, (self.instance.error, total), self.solver, self._warm, self._take)
+        return constant + sum(self.costs[feature] * chosen for feature, chosen in self.instance.z.items())
+
+    def _descend(self, bounds: WeightBounds) -> Subproblems:
+        self.trace_bounds(bounds)
+        total = self._instantiate(bounds)
+        problems = Subproblems(
+            self.instance, (self.instance.error, total), self.solver, self._warm, self._take, tracer=self.tracer
+        )
         descend(problems, self.top, self.bottom)
         return problems
 
     def _warm(self, limits: Pair) -> None:
         amount = self._amount(round(limits[1]))
-        self.job.observe(Progress(f"solving for a cost of at most {amount:g}"))
+        self.report(f"solving for a cost of at most {amount:g}")
         choose(self.instance, self.pool.best(amount).fit.support)
 
     def _take(self, step: Step) -> None:

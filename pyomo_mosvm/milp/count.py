@@ -1,6 +1,6 @@
 """Misclassified rows against features. Nothing bounds the weights here, so the solver's bounds always assume an M."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable
 from dataclasses import replace
 from typing import Any
 
@@ -13,7 +13,8 @@ from pyomo_mosvm.formulations.hinge import DEFAULT_BIG_M
 from pyomo_mosvm.job import Job
 from pyomo_mosvm.lp.support import Optimum, SupportLP
 from pyomo_mosvm.milp.instance import NOISE
-from pyomo_mosvm.milp.l0 import SelectionRun
+from pyomo_mosvm.milp.run import FrontOf
+from pyomo_mosvm.milp.selection_run import SelectionRun
 from pyomo_mosvm.milp.sized_fit import fit_by_front, size_pool
 from pyomo_mosvm.milp.thresholds import best_step, descend
 from pyomo_mosvm.milp.weight_bounds import WeightBounds
@@ -22,16 +23,6 @@ from pyomo_mosvm.polish import Fit, checked_fit, conclude
 from pyomo_mosvm.results.conclusion import Conclusion
 
 _MOST_TRIED = 10
-
-
-def solve(job: Job) -> Conclusion:
-    run = _Run(job)
-    findings = run.findings_at_the_end()
-    return findings.conclusion(*conclude(run.counter, findings))
-
-
-def fit(job: Job, C: float, front: Callable[[Job], Conclusion]) -> Conclusion:
-    return fit_by_front(job, C, front, size_pool(_Counter(job.lp.problem)), 0.0, count_model())
 
 
 class _Counter(SupportLP):
@@ -46,7 +37,7 @@ class _Counter(SupportLP):
         return float(self.problem.cost @ np.where(self.problem.data.y > 0, shortfalls >= 1, shortfalls > 1))
 
 
-class _Run(SelectionRun):
+class Run(SelectionRun):
     formulation = count_model
     remedy = "Raise --big-m."
 
@@ -56,10 +47,16 @@ class _Run(SelectionRun):
         self.y = self.problem.data.y
         self.z = self.y[:, None] * np.c_[np.ones(len(self.y)), self.data.x]
 
+    def concluded(self) -> Conclusion:
+        return self.findings.conclusion(*conclude(self.counter, self.findings))
+
+    def fit(self, C: float, front: FrontOf) -> Conclusion:
+        return fit_by_front(self.job, C, front, size_pool(self.counter), 0.0, count_model())
+
     def start(self) -> None:
         """The hinge's stepwise supports make the starts, but its bounds say nothing about a count."""
         super().start()
-        self.findings.lower = dict.fromkeys(self.problem.sizes, 0.0)
+        self.floor, self.findings.lower = None, dict.fromkeys(self.problem.sizes, 0.0)
         if not len(self.problem.columns_of(self.problem.forced)):
             self.findings.lower[len(self.problem.forced)] = self.counter.constant().lower
         if 1 in self.problem.sizes:
@@ -73,8 +70,8 @@ class _Run(SelectionRun):
         cause = "a count puts no bound on the weights, which are measured where every correct row has a margin of 1"
         return WeightBounds(-reach, reach, given or DEFAULT_BIG_M, cause)
 
-    def warm(self, limits: Pair) -> None:
-        super().warm(limits)
+    def set_start(self, limits: Pair) -> None:
+        super().set_start(limits)
         best = self.best(round(limits[1]))
         short = self.lp.shortfalls(best.weights, best.intercept) >= 1
         self.instance.wrong.set_values(dict(enumerate(short.astype(int).tolist())))
@@ -106,6 +103,7 @@ class _Run(SelectionRun):
             self._improve(sign * (np.arange(len(problem.data.columns)) == j), intercept, self.budget, search=False)
             if all(len(columns) <= 1 for columns in supports):
                 self.findings.lower[1] = max(0.0, min(error, constant))
+                self.closed_by[1] = "closed by trying every threshold of every column"
 
     def _improve(self, weights: Floats, intercept: float, budget: Budget, search: bool = True) -> None:
         """Search along the axes, then give the rows that are right a margin of 1, so that rounding flips none."""

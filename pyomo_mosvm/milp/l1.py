@@ -4,23 +4,13 @@ import math
 from dataclasses import replace
 
 from pyomo_mosvm.formulations.l1 import l1_model
-from pyomo_mosvm.job import Job
 from pyomo_mosvm.lp.support import SupportLP
 from pyomo_mosvm.milp.convex import ConvexRun
 from pyomo_mosvm.milp.least_norm import add_least_norm, as_cheap
 from pyomo_mosvm.pareto.methods import SWEEPS
-from pyomo_mosvm.results.conclusion import Conclusion
 
 
-def solve(job: Job) -> Conclusion:
-    return _Run(job).front()
-
-
-def fit(job: Job, C: float) -> Conclusion:
-    return _Run(job).fit(C)
-
-
-class _Run(ConvexRun):
+class Run(ConvexRun):
     power, formulation, default_points, accuracy = 1, l1_model, math.inf, 0.05
 
     def propose(self, price: float) -> None:
@@ -30,6 +20,7 @@ class _Run(ConvexRun):
             optimum = SupportLP(replace(problem, l1=problem.l1 + price)).solve(self.data.columns, self.budget)
             self.pool.add(optimum.weights, optimum.intercept)
             self.cuts.add(optimum.alpha)
+            self.trace_fallback(price, "by our own LP")
 
     def sweep(self, limits: list[float]) -> None:
         with self.forgiving():

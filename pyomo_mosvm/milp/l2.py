@@ -3,26 +3,16 @@
 from functools import cached_property
 
 from pyomo_mosvm.formulations.l2 import l2_model
-from pyomo_mosvm.job import Job
 from pyomo_mosvm.milp.convex import ConvexRun
 from pyomo_mosvm.milp.limits import DEFAULT_POINTS
 from pyomo_mosvm.pareto.conic import ConicModel
-from pyomo_mosvm.results.conclusion import Conclusion
 
 _STALL_SECONDS = 2.0
 """HiGHS can cycle on a QP, and then does not answer Ctrl-C."""
 _MOST_FAILURES = 3
 
 
-def solve(job: Job) -> Conclusion:
-    return _Run(job).front()
-
-
-def fit(job: Job, C: float) -> Conclusion:
-    return _Run(job).fit(C)
-
-
-class _Run(ConvexRun):
+class Run(ConvexRun):
     power, formulation, default_points, accuracy = 2, l2_model, DEFAULT_POINTS, 0.1
     failures = 0
 
@@ -44,6 +34,7 @@ class _Run(ConvexRun):
             weights = boost * first, boost * second
             if (duals := self.conic.solve(weights, self.margins, self.budget)) is not None:
                 self.keep(duals, weights)
+                self.trace_fallback(price, "by Clarabel")
 
     def sweep(self, limits: list[float]) -> None:
         """Nothing can be solved directly."""

@@ -13,12 +13,16 @@ DEFAULT_POINTS = 100
 
 def given_limits(settings: Settings, least: float) -> list[float]:
     """Those of `--epsilon`, in rising order; empty without it. `least` is the complexity of w = 0."""
-    if settings.epsilon and min(settings.epsilon) < least:
+    refuse_below(settings, min(settings.epsilon, default=least), least)
+    return sorted({limit + 0.0 for limit in settings.epsilon})
+
+
+def refuse_below(settings: Settings, limit: float, least: float) -> None:
+    if limit < least:
         raise InputError(
-            f"--epsilon {min(settings.epsilon):g} allows no classifier: the complexity of {settings.model} is at least "
+            f"--epsilon {limit:g} allows no classifier: the complexity of {settings.model} is at least "
             f"{least:g} on these data. Give a limit from there up."
         )
-    return sorted({limit + 0.0 for limit in settings.epsilon})
 
 
 def even_limits(settings: Settings, least: float, top: float) -> list[float]:

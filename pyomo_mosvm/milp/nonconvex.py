@@ -1,7 +1,7 @@
 """Fronts whose complexity is continuous and not convex: a local method at every limit, then an exact MILP."""
 
 import math
-from abc import ABC, abstractmethod
+from abc import abstractmethod
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from itertools import chain
@@ -9,39 +9,31 @@ from typing import Any
 
 from pyomo_mosvm.data.dataset import Floats
 from pyomo_mosvm.formulations.piece import piece_model
-from pyomo_mosvm.job import Job
 from pyomo_mosvm.lp.support import CLOSED, Optimum
 from pyomo_mosvm.milp import stepwise
 from pyomo_mosvm.milp.claims import record_claims
-from pyomo_mosvm.milp.instance import NOISE, Standardised
+from pyomo_mosvm.milp.instance import NOISE
 from pyomo_mosvm.milp.judge import judge
 from pyomo_mosvm.milp.least_norm import SLACK, add_least_norm, bounds_by_norm
-from pyomo_mosvm.milp.limits import by_limit, even_limits, given_limits
+from pyomo_mosvm.milp.limits import by_limit, even_limits, given_limits, refuse_below
 from pyomo_mosvm.milp.local import LocalSearch, Piece, load
 from pyomo_mosvm.milp.pool import Entry, Pool, is_within
-from pyomo_mosvm.milp.weight_bounds import WeightBounds, weight_bounds
+from pyomo_mosvm.milp.run import BY_THE_LP, OPEN, FrontOf, ModelRun, Subproblem
+from pyomo_mosvm.milp.weight_bounds import WeightBounds
 from pyomo_mosvm.pareto.solver import Solver, Termination
 from pyomo_mosvm.pareto.subproblems import Pair, Step, Subproblems
-from pyomo_mosvm.polish import Findings
-from pyomo_mosvm.progress import Progress
 from pyomo_mosvm.results.conclusion import Conclusion
 from pyomo_mosvm.tolerance import beats, tolerance
 
 _START_SHARE = 1 / 3
 
 
-class NonconvexRun(ABC):
+class NonconvexRun(ModelRun):
     least: float
     """The complexity of w = 0."""
     most: float
     doubt: str | None = None
     """Why this model's coefficients are too uneven to trust the solver's bounds, if they are."""
-
-    def __init__(self, job: Job) -> None:
-        self.job, self.lp, self.settings, self.budget = job, job.lp, job.settings, job.budget
-        self.data = Standardised(job.lp.problem)
-        self.solver = job.new_solver(warm=True)
-        self.findings = Findings(solver=self.solver.backend.name)
 
     @abstractmethod
     def measure(self, scaled: Floats) -> float:
@@ -82,15 +74,17 @@ class NonconvexRun(ABC):
             self.findings.lower = by_limit(limits, self.floor_at)
             for limit in limits:
                 if self.is_open(limit) and not self.budget.spent:
-                    self._report(f"local search at {limit:g}")
+                    self.report(f"local search at {limit:g}")
                     self.search_locally(limit)
+            simplest = self.pool.best(self.least).fit.error, self.least
+            self.trace_start(self.everything.lower, simplest, ((limit, self._fate(limit)) for limit in limits))
             if not self.settings.local and not self.budget.spent:
                 self.prove(limits)
             for limit in limits:
                 self.tighten(self.pool.best(limit), exactly=limit == limits[-1] and not self.settings.local)
         return self.pool.conclude(limits, self.findings, heuristic=self.settings.local)
 
-    def fit(self, C: float) -> Conclusion:
+    def fit(self, C: float, front: FrontOf) -> Conclusion:
         with self._started():
             self.findings.lower[0] = C * self.everything.lower + self.least
             if beats(self.findings.lower[0], self.pool.cheapest(C).objective(C)) and not self.budget.spent:
@@ -99,11 +93,24 @@ class NonconvexRun(ABC):
             self._break_ties(C)
         return self.pool.conclude_fit(C, self.findings, heuristic=self.settings.local)
 
+    def subproblem(self, limit: float) -> Subproblem:
+        refuse_below(self.settings, limit, self.least)
+        with self._started():
+            bounds = self.bounds_at(limit)
+        m = self.instance(bounds)
+        limiter = self.limiter(m)
+        within = limiter or (lambda most: m.complexity <= most)
+        return Subproblem(m, None if limiter else m.complexity, [within(limit)] if limit < math.inf else [], bounds)
+
+    def bounds_at(self, limit: float) -> WeightBounds:
+        """Bounds that keep the optimum of every limit from this one up; if it is infinite, of every limit."""
+        return self.bounds_for(self.pool.best(limit if math.isfinite(limit) else self.least).fit.error)
+
     def limiter(self, instance: Any) -> Callable[[Any], Any] | None:
         """What makes the constraint for a limit, where the model's complexity is not linear."""
         return None
 
-    def tighten(self, entry: Entry, *, exactly: bool = False) -> None:  # noqa: B027
+    def tighten(self, entry: Entry, *, exactly: bool = False) -> None:
         """Look for the entry's error at a lower complexity, where the model's driver does not."""
 
     def floor_at(self, limit: float) -> float:
@@ -129,16 +136,14 @@ class NonconvexRun(ABC):
             self.pool.add(optimum.weights, optimum.intercept, steepen=True)
 
     def bounds_for(self, error: float) -> WeightBounds:
-        self._report("deriving bounds on the weights")
-        helper = Solver(self.settings.solver, budget=self.budget)
-        return weight_bounds(self.data, helper, error, self.settings.big_m, not beats(0.0, self.everything.error))
+        return self.derived_bounds(error, not beats(0.0, self.everything.error))
 
     def subproblems(self, bounds: WeightBounds, start: Callable[[float], Entry]) -> Subproblems:
         """The MILP. Each solve starts from `start(limit)`, and its solution is refitted into the pool."""
         m = self.instance(bounds)
 
         def warm(limits: Pair) -> None:
-            self._report("solving the MILP" + f" at {limits[1]:g}" * math.isfinite(limits[1]))
+            self.report("solving the MILP" + f" at {limits[1]:g}" * math.isfinite(limits[1]))
             self.set_binaries(m, self.data.scaled(start(limits[1]).fit.weights))
 
         def take(step: Step) -> None:
@@ -150,9 +155,11 @@ class NonconvexRun(ABC):
                 if not (settled and intact and is_within(found.complexity, limit)):
                     self.local.refit(found.fit.weights, limit)
 
-        return Subproblems(m, (m.error, m.complexity), self.solver, warm, take, self.limiter(m))
+        return Subproblems(m, (m.error, m.complexity), self.solver, warm, take, self.limiter(m), self.tracer)
 
     def sweep(self, driver: Callable[..., object], limits: list[float], bounds: WeightBounds) -> None:
+        self.tracer.heading(f"The driver takes {len(limits)} of the limits, up to {self.tracer.limit(limits[-1])}")
+        self.trace_bounds(bounds)
         if self.budget.spent:
             return
         problems = self.subproblems(bounds, self.pool.best)
@@ -170,7 +177,7 @@ class NonconvexRun(ABC):
     @contextmanager
     def _started(self) -> Iterator[None]:
         self.pool = Pool(self.lp, lambda weights: self.measure(self.data.scaled(weights)))
-        self._report("finding starting solutions")
+        self.report("finding starting solutions")
         self.everything = self.lp.solve(self.data.columns, self.budget)
         share = self.budget.share(_START_SHARE)
         backward = stepwise.backward(self.lp, self.everything, share)
@@ -200,5 +207,8 @@ class NonconvexRun(ABC):
     def as_accurate(self, entry: Entry, instance: Any) -> Any:
         return instance.error <= entry.fit.error * SLACK / self.data.error_unit
 
-    def _report(self, activity: str) -> None:
-        self.job.observe(Progress(activity))
+    def _fate(self, limit: float) -> str:
+        error = self.pool.best(limit).fit.error
+        if self.is_open(limit):
+            return f"{OPEN}; the local method reaches f₁ = {self.tracer.shown(0, error / self.data.error_unit)}"
+        return "closed, as it allows at most one feature" if beats(self.everything.lower, error) else BY_THE_LP

@@ -1,7 +1,6 @@
 """The single-objective fit where the complexity counts features: the front up to the last size that can win."""
 
 import math
-from collections.abc import Callable
 from dataclasses import replace
 from typing import Any
 
@@ -12,6 +11,7 @@ from pyomo_mosvm.lp.support import SupportLP
 from pyomo_mosvm.milp.instance import Standardised
 from pyomo_mosvm.milp.least_norm import add_least_norm, as_cheap, bounds_by_norm
 from pyomo_mosvm.milp.pool import Pool
+from pyomo_mosvm.milp.run import FrontOf
 from pyomo_mosvm.milp.selection import choose, selection_instance
 from pyomo_mosvm.polish import Findings
 from pyomo_mosvm.results.conclusion import Conclusion
@@ -21,9 +21,7 @@ def size_pool(lp: SupportLP) -> Pool:
     return Pool(lp, lambda weights: len(lp.problem.support_of(weights)))
 
 
-def fit_by_front(
-    job: Job, C: float, front: Callable[[Job], Conclusion], pool: Pool, floor: float, formulation: Any
-) -> Conclusion:
+def fit_by_front(job: Job, C: float, front: FrontOf, pool: Pool, floor: float, formulation: Any) -> Conclusion:
     """`pool` holds starting solutions, and `floor` is a bound on the error at any size."""
     problem = job.lp.problem
     largest = min(problem.largest, max(len(problem.forced), math.floor(pool.cheapest(C).objective(C) - C * floor)))

@@ -4,18 +4,11 @@ import numpy as np
 
 from pyomo_mosvm.errors import listing
 from pyomo_mosvm.formulations.sos1 import sos1_model
-from pyomo_mosvm.job import Job
-from pyomo_mosvm.milp.l0 import SelectionRun
-from pyomo_mosvm.milp.l0 import fit as fit
+from pyomo_mosvm.milp.selection_run import SelectionRun
 from pyomo_mosvm.milp.weight_bounds import TRUSTED, WeightBounds
-from pyomo_mosvm.polish import Findings
 
 
-def solve(job: Job) -> Findings:
-    return _Run(job).findings_at_the_end()
-
-
-class _Run(SelectionRun):
+class Run(SelectionRun):
     formulation = sos1_model
 
     def bounds(self, error: float) -> WeightBounds:

@@ -17,7 +17,6 @@ from pyomo_mosvm.milp.nonconvex import NonconvexRun
 from pyomo_mosvm.milp.pool import Entry
 from pyomo_mosvm.milp.weight_bounds import WeightBounds
 from pyomo_mosvm.pareto.methods import SWEEPS
-from pyomo_mosvm.results.conclusion import Conclusion
 from pyomo_mosvm.tolerance import beats
 
 _FULL = 1 - 1e-9
@@ -27,15 +26,7 @@ def complexity(scaled: Floats, sigma: float = DEFAULT_SIGMA) -> float:
     return float(np.minimum(1.0, sigma * np.abs(scaled)).sum())
 
 
-def solve(job: Job) -> Conclusion:
-    return _Run(job).front()
-
-
-def fit(job: Job, C: float) -> Conclusion:
-    return _Run(job).fit(C)
-
-
-class _Run(NonconvexRun):
+class Run(NonconvexRun):
     def __init__(self, job: Job) -> None:
         super().__init__(job)
         self.sigma = job.settings.sigma or DEFAULT_SIGMA
@@ -74,17 +65,23 @@ class _Run(NonconvexRun):
         else:
             self.local.refit(self.pool.entries[0].fit.weights, limit)
 
+    def bounds_at(self, limit: float) -> WeightBounds:
+        """Below 1 every z is 0, so any bounds are proven as long as the limit stays there."""
+        if limit >= 1:
+            return super().bounds_at(limit)
+        ones = np.ones(len(self.data.columns))
+        return WeightBounds(-ones, ones)
+
     def prove(self, limits: list[float]) -> None:
         method, top = self.settings.method or "augmecon2", limits[-1]
         if below := [limit for limit in limits if limit < 1 and self.is_open(limit)]:
-            ones = np.ones(len(self.data.columns))  # every z is 0, so any bounds are proven
-            self.sweep(SWEEPS[method], below, WeightBounds(-ones, ones))
+            self.sweep(SWEEPS[method], below, self.bounds_at(below[-1]))
         # Where the error is already the least, AUGMECON2 may still find a lower complexity.
         may_shrink = method == "augmecon2" and self.pool.best(top).complexity > 1
         if rest := [
             limit for limit in limits if limit >= 1 and (self.needs_milp(limit) or (may_shrink and limit == top))
         ]:
-            self.sweep(SWEEPS[method], rest, self.bounds_for(self.pool.best(rest[0]).fit.error))
+            self.sweep(SWEEPS[method], rest, self.bounds_at(rest[0]))
 
     def minimise(self, C: float) -> None:
         # Either some weight pays the full 1, or the complexity is σ‖w‖₁.

@@ -11,7 +11,7 @@ from pyomo_mosvm.formulations.twin import twin_model
 from pyomo_mosvm.job import Job
 from pyomo_mosvm.milp.instance import NOISE
 from pyomo_mosvm.milp.judge import WIDEST
-from pyomo_mosvm.milp.l0 import SelectionRun
+from pyomo_mosvm.milp.selection_run import SelectionRun
 from pyomo_mosvm.milp.twin_instance import TwinData
 from pyomo_mosvm.milp.twin_lp import TwinLP, TwinOptimum
 from pyomo_mosvm.milp.twin_points import conclude_twin, twin_fit
@@ -24,12 +24,7 @@ _TRIED = 8
 _MOST_ENUMERATED = 500
 
 
-def solve(job: Job) -> Conclusion:
-    run = _Run(job)
-    return conclude_twin(run.twin, run.findings_at_the_end())
-
-
-class _Run(SelectionRun):
+class Run(SelectionRun):
     formulation = twin_model
     remedy = "Raise --l1."
     data: TwinData
@@ -39,13 +34,16 @@ class _Run(SelectionRun):
         C = job.settings.C or 1.0
         self.twin, self.data = TwinLP(job.lp, C), TwinData(self.problem, C)
 
+    def concluded(self) -> Conclusion:
+        return conclude_twin(self.twin, self.findings)
+
     def start(self) -> None:
         """The LPs over all features and over the forced ones, and stepwise supports between."""
         problem = self.problem
         self.report("finding starting solutions")
         forced = self._kept(problem.forced, self.budget)
         everything = self._kept(range(len(problem.features)), self.budget)
-        self.findings.lower = dict.fromkeys(problem.sizes, everything.lower)
+        self.floor, self.findings.lower = everything.lower, dict.fromkeys(problem.sizes, everything.lower)
         self.findings.lower[len(problem.forced)] = max(forced.lower, everything.lower)
         self._forward(forced, everything.error)
         self._backward(everything)
@@ -108,6 +106,7 @@ class _Run(SelectionRun):
                 best = optimum.error
                 self.findings.fits.append(twin_fit(self.twin, optimum.planes))
         lower[size] = max(lower[size], least)
+        self.closed_by[size] = "closed by trying every support"
 
     def _kept(self, features: Iterable[int], budget: Budget) -> TwinOptimum:
         optimum = self.twin.solve(features, budget)

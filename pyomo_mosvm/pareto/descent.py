@@ -14,12 +14,19 @@ def descend(problems: Subproblems, top: int, bottom: int) -> None:
     Each solve bounds the first objective from its limit down to its own solution, so together they leave no limit out.
     """
     budget, limit, previous = problems.solver.budget, top, -math.inf
+    tracer = problems.tracer
+    tracer.heading("Limits, from loose to tight, each just below the last point")
     with problems.attached():
         while limit >= bottom and not budget.spent:
             values = problems.solve((1.0, 0.0), (math.inf, limit), budget.remaining / 3).values
             if values is None:
-                return
+                break
             if not beats(previous, values[0]):  # a plateau, which may have very many steps: go to its far end at once
+                tracer.note("f₁ has not risen, so go to the far end of this plateau:")
                 kept = values[0] + _SLACK * max(1.0, abs(values[0]))
                 values = problems.solve((0.0, 1.0), (kept, limit), budget.remaining / 3).values or values
-            limit, previous = min(limit, round(values[1])) - 1, values[0]
+            if (reached := round(values[1])) < limit:
+                tracer.note(f"{tracer.limit(limit - 1)} down to {tracer.shown(1, reached)}: skipped, bypassed by slack")
+            limit, previous = min(limit, reached) - 1, values[0]
+    if limit >= bottom:
+        tracer.note(f"{tracer.limit(limit)} and below: left open, {'out of time' if budget.spent else 'no solution'}")

@@ -12,6 +12,7 @@ from typing import NamedTuple
 from pyomo_mosvm.budget import Budget
 from pyomo_mosvm.pareto.solver import Termination
 from pyomo_mosvm.pareto.subproblems import NO_LIMITS, Pair, Subproblems
+from pyomo_mosvm.pareto.tracer import Tracer
 from pyomo_mosvm.tolerance import tolerance
 
 _OUTLINE = 64
@@ -39,21 +40,31 @@ def dichotomic(problems: Subproblems, most: float = math.inf) -> Hull:
         step = problems.solve(weights, limits)
         return step.values if step.outcome.termination is Termination.OPTIMAL else None
 
+    problems.tracer.heading("Payoff table")
     with problems.attached():
         left, right = optimum((0.0, 1.0)), optimum((1.0, 0.0))
         left = left and optimum((1.0, 0.0), (math.inf, left[1]))
         right = right and optimum((0.0, 1.0), (right[0] + 1e-5 * tolerance(right[0]), math.inf))
         if left is None or right is None:
             return Hull([end for end in (left, right) if end], False)
-        return split_chords(left, right, lambda price: optimum((1.0, price)), problems.solver.budget, most)
+        return split_chords(
+            left, right, lambda price: optimum((1.0, price)), problems.solver.budget, most, problems.tracer
+        )
 
 
 def split_chords(
-    left: Pair, right: Pair, weighted: Callable[[float], Pair | None], budget: Budget, most: float = math.inf
+    left: Pair,
+    right: Pair,
+    weighted: Callable[[float], Pair | None],
+    budget: Budget,
+    most: float = math.inf,
+    tracer: Tracer | None = None,
 ) -> Hull:
     """Search between the front's two ends, the widest gap first. `weighted` minimises f₁ + price·f₂, or fails."""
     if not _falls(left, right):
         return Hull([left], True)
+    tracer = tracer or Tracer()
+    tracer.heading("Chords: each price of f₂ is the slope between two neighbouring points")
     points, complete = [left, right], True
     chords = [(0.0, _Corner(left, math.inf), _Corner(right, 0.0))]
     # If every corner is wanted, go from left to right once there is an outline: each solve then starts near its end.
@@ -62,9 +73,12 @@ def split_chords(
         _, one, other = heapq.heappop(chords)
         price = chord_price(one.point, other.point)
         found = weighted(price)
+        chord = f"Chord from f₂ = {tracer.shown(1, one.point[1])} to {tracer.shown(1, other.point[1])}"
         if found is None:
+            tracer.note(f"{chord}: left open")
             complete = False
         elif one.point[1] < found[1] < other.point[1] and _is_corner(one.point, found, other.point):
+            tracer.note(f"{chord}: a new point lies below it")
             points.append(found)
             for pair in ((one, _Corner(found, price)), (_Corner(found, price), other)):
                 if _falls(pair[0].point, pair[1].point):
@@ -72,6 +86,10 @@ def split_chords(
                     heapq.heappush(chords, (rank, *pair))
             if len(points) == outline:
                 chords = sorted((one.point[1] - right[1], one, other) for _, one, other in chords)
+        else:
+            tracer.note(f"{chord}: {'left open' if budget.spent else 'nothing lies below it'}")
+    if chords:
+        tracer.note(f"{len(chords)} chords skipped: {'out of time' if budget.spent else 'there are enough points'}")
     return Hull([points[i] for i in lower_hull(points)], complete and not chords)
 
 

@@ -86,7 +86,7 @@ class Solver:
 
     def solve(self, model: Any, seconds: float = math.inf) -> Outcome:
         """Solve for at most `seconds`, and load the solution if there is one."""
-        start = time.perf_counter()
+        start, is_last = time.perf_counter(), seconds >= self.budget.remaining
         if self.budget.spent:
             return Outcome(Termination.STOPPED)
         with _ONE_AT_A_TIME, self._cancelling_on_interrupt():
@@ -100,6 +100,9 @@ class Solver:
                 results.solution_loader.load_vars()
         if results.termination_condition == TerminationCondition.interrupted:
             self.budget.interrupted = True
+        at_limit = results.termination_condition == TerminationCondition.maxTimeLimit
+        if at_limit and is_last and self.budget.remaining < 1:  # GLPK counts whole seconds, and so stops a little early
+            self.budget.deadline = min(self.budget.deadline, time.monotonic())
         termination = _TERMINATIONS.get(results.termination_condition, Termination.FAILED)
         if termination is Termination.FAILED and self.budget.reason is not None:
             termination = Termination.STOPPED  # HiGHS reports a cancelled solve as unknown

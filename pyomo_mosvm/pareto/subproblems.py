@@ -11,7 +11,8 @@ from pyomo.common.modeling import unique_component_name
 from pyomo.repn import generate_standard_repn
 
 from pyomo_mosvm.errors import InputError
-from pyomo_mosvm.pareto.solver import Outcome, Solver
+from pyomo_mosvm.pareto.solver import Outcome, Solver, Termination
+from pyomo_mosvm.pareto.tracer import Tracer
 
 Pair = tuple[float, float]
 NO_LIMITS = (math.inf, math.inf)
@@ -25,6 +26,18 @@ class Step(NamedTuple):
     outcome: Outcome
     values: Pair | None
     """The objectives of the solution that the model now holds, if one was found."""
+    number: int = 0
+    """Its place in the trace."""
+
+    def lower_bound(self, limit: float) -> float:
+        """What it proves of the first objective, where the second is at most `limit`.
+
+        A solve with weights (a, ρ), no limit on f₁ and a limit on f₂ at least this loose proves a·f₁ ≥ bound − ρ·limit.
+        """
+        bound, (first, second) = self.outcome.bound, self.weights
+        if bound is None or first <= 0 or math.isfinite(self.limits[0]) or self.limits[1] < limit:
+            return -math.inf
+        return (bound - (second and second * limit)) / first
 
 
 class Subproblems:
@@ -43,9 +56,11 @@ class Subproblems:
         before: Callable[[Pair], None] = lambda limits: None,
         after: Callable[[Step], None] = lambda step: None,
         within: Callable[[Any], Any] | None = None,
+        tracer: Tracer | None = None,
     ) -> None:
         self.model, self.objectives, self.solver = model, objectives, solver
         self.before, self.after, self.within = before, after, within
+        self.tracer = tracer or Tracer()
         self.steps: list[Step] = []
 
     @contextmanager
@@ -86,27 +101,21 @@ class Subproblems:
         self.before(limits)
         outcome = self.solver.solve(self.model, seconds)
         first, second = (None, None) if outcome.objective is None else map(pyo.value, self.objectives)
-        step = Step(weights, limits, outcome, None if first is None or second is None else (first, second))
+        values = None if first is None or second is None else (first, second)
+        number = self.tracer.solved(weights, limits, values, self._described(weights, outcome))
+        step = Step(weights, limits, outcome, values, number)
         self.steps.append(step)
         self.after(step)
         return step
 
     def lower_bound(self, limit: float) -> float:
-        """The best bound that the steps so far prove on the first objective, where the second is at most `limit`.
+        """The best bound that the steps so far prove on the first objective, where the second is at most `limit`."""
+        return max((step.lower_bound(limit) for step in self.steps), default=-math.inf)
 
-        A solve with weights (a, ρ), no limit on f₁ and a limit on f₂ at least this loose proves a·f₁ ≥ bound − ρ·limit.
-        """
-        return max(
-            (
-                (step.outcome.bound - (step.weights[1] and step.weights[1] * limit)) / step.weights[0]
-                for step in self.steps
-                if step.outcome.bound is not None
-                and step.weights[0] > 0
-                and math.isinf(step.limits[0])
-                and step.limits[1] >= limit
-            ),
-            default=-math.inf,
-        )
+    def _described(self, weights: Pair, outcome: Outcome) -> str:
+        if outcome.termination is Termination.STOPPED and outcome.bound is not None:
+            return f"stopped with the bound {self.tracer.bound(weights, outcome.bound)}"
+        return str(outcome.termination)
 
 
 class Lattice(NamedTuple):

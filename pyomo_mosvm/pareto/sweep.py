@@ -24,7 +24,7 @@ class Sweeper:
     """Plain ε-constraint problems. A subclass may make the payoff table lexicographic, and reward slack."""
 
     def __init__(self, problems: Subproblems) -> None:
-        self.problems, self.budget = problems, problems.solver.budget
+        self.problems, self.budget, self.tracer = problems, problems.solver.budget, problems.tracer
         self.first, self.second = map(lattice_of, problems.objectives)
         self.range_is_proven = False
 
@@ -34,17 +34,28 @@ class Sweeper:
 
     def _sweep(self, given: Sequence[float] | None, grid: int) -> Sweep:
         top = math.inf if given is None else max(given)
+        self.tracer.heading("Payoff table")
         corner = self._least_first(top, self._share(len(given) if given else grid))
         limits = self._limits(corner, grid) if given is None else sorted(given)
         span = limits[-1] - limits[0] if limits else 0.0
+        if given is not None:
+            self.tracer.note(self.tracer.other_row)
 
         # From loose to tight, so that each point's slack bypasses limits. Under a time limit no solve may starve the
         # rest; what stays open is then taken up again from the tight end, where the subproblems are easier.
+        self.tracer.heading("Limits, from loose to tight")
+        skipped: list[tuple[float, str]] = []
         for position, limit in reversed(list(enumerate(limits))):
             if not self._settled(limit) and not self.budget.spent and limit != top:
+                self.tracer.by_reason(skipped)
+                skipped.clear()
                 self._solve(limit, span, self._share(position + 1))
+            elif self.tracer.say is not None:
+                skipped.append((limit, self._why_skipped(limit, top)))
+        self.tracer.by_reason(skipped)
         for limit in limits:
             if not self._settled(limit) and not self.budget.spent and self._was_stopped(limit):
+                self.tracer.note(f"{self.tracer.limit(limit)} is still open, and gets the time that is left:")
                 self._solve(limit, span, math.inf)
 
         settled = bool(limits) and all(map(self._settled, limits))
@@ -77,6 +88,7 @@ class Sweeper:
         step = self.problems.solve((1.0, reward), (math.inf, limit), seconds)
         if reward and step.outcome.termination is Termination.OPTIMAL and not self._settled(limit):
             # The solution lies below the range of limits that the reward was sized for.
+            self.tracer.note("The reward for slack may have cost some f₁, so once more without it:")
             return self.problems.solve((1.0, 0.0), (math.inf, limit), seconds)
         return step
 
@@ -87,10 +99,31 @@ class Sweeper:
         return [step.values for step in self.problems.steps if step.values is not None]
 
     def _upper(self, limit: float) -> float:
+        return min((first for first, second in self._found() if second <= self._reach(limit)), default=math.inf)
+
+    def _reach(self, limit: float) -> float:
+        """The largest f₂ that counts as within the limit."""
         reach = limit + 1e-7 * max(1.0, abs(limit))
         if self.second and math.isfinite(limit):
             reach = self.second.floor(limit) + self.second.step / 2
-        return min((first for first, second in self._found() if second <= reach), default=math.inf)
+        return reach
+
+    def _why_skipped(self, limit: float, top: float) -> str:
+        steps = self.problems.steps
+        if limit == top and not (self.budget.spent and steps[0].outcome.seconds == 0):
+            return "that was the payoff table's problem" + ", which left it open" * (not self._settled(limit))
+        if not self._settled(limit):
+            return f"skipped, {'interrupted' if self.budget.interrupted else 'out of time'}"
+        if math.isinf(self._lower(limit)):
+            return "skipped, infeasible as a looser limit was"
+        bounding = max(steps, key=lambda step: step.lower_bound(limit))
+        within = [(step, step.values) for step in steps if step.values and step.values[1] <= self._reach(limit)]
+        best, values = min(
+            within, key=lambda pair: (self._improves(self._lower(limit), pair[1][0]), pair[0] is not bounding)
+        )
+        if best is bounding:
+            return f"skipped, bypassed by slack: #{best.number} needs only f₂ = {self.tracer.shown(1, values[1])}"
+        return f"skipped, settled: the bound of #{bounding.number} meets the solution of #{best.number}"
 
     def _lower(self, limit: float) -> float:
         for step in self.problems.steps:

@@ -25,7 +25,7 @@ from pyomo_mosvm.settings import Reading, Settings
 _UNDERSTOOD = {
     *Reading.model_fields,
     *("missing", "categorical", "max_features", "include", "exclude", "groups", "class_weight", "l1", "scale"),
-    *("engine", "time_limit", "jobs", "certify"),
+    *("engine", "time_limit", "jobs", "certify", "trace", "root_bounds"),
 }
 
 

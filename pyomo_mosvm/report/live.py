@@ -17,8 +17,14 @@ class LiveProgress:
         self.console = Console(stderr=True)
         self.start, self.last = time.monotonic(), -math.inf
         self.said: set[str] = set()
+        self.is_tracing = False
 
     def __call__(self, progress: Progress) -> None:
+        if progress.traced:
+            self.is_tracing = True
+            self.clear()
+            print(plain(progress.activity), file=sys.stderr, flush=True)
+            return
         if progress.lasting:
             self.say(progress.activity)
             return
@@ -26,7 +32,7 @@ class LiveProgress:
         line = f"[{now - self.start:5.1f} s] {progress}"
         if self.console.is_terminal:
             print(f"\r\x1b[K{line[: self.console.width - 1]}", end="", file=sys.stderr, flush=True)
-        elif now - self.last >= max(1.0, (now - self.start) / 10):
+        elif not self.is_tracing and now - self.last >= max(1.0, (now - self.start) / 10):
             self.last = now
             print(line, file=sys.stderr, flush=True)
 
