@@ -1,4 +1,4 @@
-"""Speed of the ℓ₀ engines and of certificates, as ratios within one run. Run it on an idle machine.
+"""What the studies in instances/studies cannot time: the textbook loop, and `mosvm verify`. Run it on an idle machine.
 
     python benchmarks/fronts.py DATA_FOLDER PART... [--baseline SCRIPT]
 
@@ -42,50 +42,24 @@ class Benchmarks:
             seconds = self._front(name).seconds
             print(f"{name}: {seconds:.2f} s, 1/{loop / seconds:.1f} of the loop's {loop:.0f} s for wdbc up to k = 5")
 
-    def jobs(self) -> None:
-        one, two = (self._front("wdbc", jobs=jobs).seconds for jobs in (1, 2))
-        print(f"wdbc: {one:.2f} s with one job, {two:.2f} s with two: {one / two:.2f} times faster")
-
-    def scale(self) -> None:
+    def enlarge(self) -> None:
+        """Write magic_x10.csv for the study `scale`: ten times the rows, resampled with noise."""
         table, rng = pd.read_csv(self.folder / "magic.csv"), np.random.default_rng(0)
         large = table.iloc[rng.integers(len(table), size=10 * len(table))].copy()
         features = large.columns[:-1]
         large[features] += 0.05 * table[features].std().to_numpy() * rng.standard_normal((len(large), len(features)))
-        small, big = (_proven(data, jobs=1).seconds for data in (table, large))
-        print(f"magic: {small:.2f} s; with ten times the rows {big:.2f} s: {big / small:.1f} times as long")
-        printed, megabytes, _ = _command("front", self.folder / "colon.csv", "--max-features", 2, "--jobs", 1)
-        print(f"colon up to k = 2: {printed['status']} in {printed['seconds']:.1f} s and {megabytes:.0f} MB")
+        large.to_csv(self.folder / "magic_x10.csv", index=False)
 
-    def certify(self) -> None:
+    def verify(self) -> None:
         for name in ("german", "ionosphere", "wdbc"):
             with tempfile.TemporaryDirectory() as run:
-                plain, certified = self._front(name).seconds, self._front(name, certify=True, out=run).seconds
+                self._front(name, certify=True, out=run)
                 printed, megabytes, seconds = _command("verify", run, self.folder / f"{name}.csv")
-                size = (Path(run) / "certificate.gz").stat().st_size
             print(
-                f"{name}: {plain:.2f} s, certified {certified:.2f} s ({certified / plain:.2f} times); "
-                f"{printed['cuts']:,} cuts in {size / 1e6:.1f} MB; verified in {seconds:.1f} s "
+                f"{name}: {printed['cuts']:,} cuts verified in {seconds:.1f} s "
                 f"({1e3 * seconds / printed['cuts']:.2f} ms a cut) and {megabytes:.0f} MB; "
                 f"unproven: {printed['unproven']}"
             )
-
-    def sonar(self) -> None:
-        self._reach("sonar")
-
-    def spambase(self) -> None:
-        self._reach("spambase")
-
-    def _reach(self, name: str) -> None:
-        """When each size is proven, in ten minutes of the whole front on one job."""
-        start, closed = time.monotonic(), set()
-
-        def note(progress: Any) -> None:
-            for k, lower, upper in progress.bounds:
-                if k not in closed and upper > 1e-6 and lower >= upper * (1 - 1e-6):
-                    closed.add(k)
-                    print(f"{name}: k = {k} proven at {upper:.6f} after {time.monotonic() - start:.1f} s", flush=True)
-
-        compute_front(self.folder / f"{name}.csv", time_limit=600, jobs=1, progress=note)
 
     def _front(self, name: str, **options: Any) -> Front:
         return _proven(self.folder / f"{name}.csv", **{"jobs": 1} | options)

@@ -3,7 +3,6 @@
 import contextlib
 import hashlib
 import json
-from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import product
 from pathlib import Path
@@ -17,7 +16,6 @@ from pyomo_mosvm.data.problem import make_problem
 from pyomo_mosvm.data.synthetic import generate
 from pyomo_mosvm.engines import check_task, choose_engine
 from pyomo_mosvm.errors import InputError, SolverMissing, Unsupported, unknown
-from pyomo_mosvm.milp.svm0 import DEFAULT_SIGMA
 from pyomo_mosvm.pareto.backends import BACKENDS, find_backend
 from pyomo_mosvm.settings import Settings
 from pyomo_mosvm.study.keeper import Limits
@@ -156,21 +154,18 @@ def _problem(settings: Settings) -> dict[str, Any]:
     options = {name: getattr(settings, name) for name in _PROBLEM if settings.given(name)}
     if settings.model == "l0" and not settings.l1:
         options.pop("scale", None)
-    if settings.sigma == DEFAULT_SIGMA:
-        del options["sigma"]
+    if "sigma" in options:
+        from pyomo_mosvm.milp.svm0 import DEFAULT_SIGMA  # loads Pyomo, which planning otherwise does without
+
+        if settings.sigma == DEFAULT_SIGMA:
+            del options["sigma"]
     return options | ({"include": sorted(settings.include)} if settings.include else {})
 
 
 def _comparison(settings: Settings) -> str:
-    def parts() -> Iterator[str]:
-        yield settings.model
-        for name, value in (
-            _problem(settings) | {n: getattr(settings, n) for n in _RANGE if settings.given(n)}
-        ).items():
-            if name != "model":
-                yield f"{name} = {json.dumps(value, sort_keys=True, ensure_ascii=False)}"
-
-    return ", ".join(parts())
+    options = _problem(settings) | {name: getattr(settings, name) for name in _RANGE if settings.given(name)}
+    spelt = {name: json.dumps(value, sort_keys=True, ensure_ascii=False) for name, value in options.items()}
+    return ", ".join([settings.model, *(f"{name} = {text}" for name, text in spelt.items() if name != "model")])
 
 
 def _digest(*content: Any) -> str:
