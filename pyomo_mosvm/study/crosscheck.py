@@ -34,6 +34,10 @@ class Flag(NamedTuple):
         return f"At limit {self.limit:.7g} the bound {bound} exceeds the error {error}, reached by {self.witness.run}."
 
 
+def _better(old: Witness, new: Witness) -> Witness:
+    return new if new.error < old.error else old
+
+
 class CrossCheck:
     def __init__(self, fronts: Iterable[tuple[Run, Front]]) -> None:
         found: dict[str, list[Witness]] = defaultdict(list)
@@ -45,7 +49,7 @@ class CrossCheck:
         for problem, witnesses in found.items():
             witnesses.sort(key=lambda witness: witness.complexity)
             self._complexities[problem] = [witness.complexity for witness in witnesses]
-            self._best[problem] = list(accumulate(witnesses, lambda old, new: new if new.error < old.error else old))
+            self._best[problem] = list(accumulate(witnesses, _better))
 
     def best_known(self, run: Run, bound: Bound) -> Witness:
         """The least error that any run on this one's problem reached at this limit, or at a smaller one."""

@@ -116,8 +116,8 @@ def _solver_options(name: str, entry: SolverEntry) -> dict[str, Any]:
     for option in entry.options:
         if option.lower() in map(str.lower, backend.seed_option(1)):
             raise InputError(f"The option {option!r} would give every run the same seed. Use `seeds` instead.")
-    if is_installed(backend.name):
-        backend.checked(entry.options)
+    with contextlib.suppress(SolverMissing):  # its runs will say so, or a cluster has it
+        find_backend(backend.name).checked(entry.options)
     return {"solver": backend.name, "solver_options": entry.options}
 
 

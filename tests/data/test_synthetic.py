@@ -13,7 +13,7 @@ def test_without_noise_the_planted_features_separate_the_classes():
     table, weights = generate(Recipe(rows=80, features=9, support=3, correlation=0.6, noise=0, seed=5))
     data = load_dataset(table)
     planted = [data.columns.index(name) for name in weights]
-    assert len(planted)[0] == 3
+    assert len(planted) == 3
     assert data.y.sum() == 0
     assert least_error(data.X, data.y, planted)[0] == pytest.approx(0, abs=1e-6)
     assert least_error(data.X, data.y, planted[:2])[0] > 1
