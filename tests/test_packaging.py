@@ -14,6 +14,8 @@ def test_the_wheel_finds_its_instances_away_from_the_checkout(tmp_path):
     environment = os.environ | {"PYTHONPATH": str(tmp_path / "site")}
     result = subprocess.run(command("front", "tp2"), cwd=tmp_path, env=environment, capture_output=True, text=True)
     assert "12.000000" in result.stdout
+    study = command("study", "small", "--dry-run")
+    assert b"planted" in subprocess.check_output(study, cwd=tmp_path, env=environment)
 
 
 def test_the_model_file_runs_under_the_pyomo_command(tmp_path):

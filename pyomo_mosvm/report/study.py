@@ -55,6 +55,7 @@ _SUMMARY: _Columns = {
     "mean_seconds": ("seconds", _figure),
     "times_best": ("× best", _figure),
     "mean_seconds_within_bound": ("seconds within bound", _figure),
+    "mean_gap": ("gap", "{:.1%}".format),
     "mean_nodes": ("nodes", _count),
     "mean_root_gap": ("root gap", "{:.1%}".format),
     "peak_memory_mb": ("peak MB", _count),
@@ -76,6 +77,7 @@ def _cells(rows: Sequence[Row], columns: _Columns) -> tuple[list[tuple[str, bool
     """Headings, each with whether it is over text; and the cells. Columns that say nothing are left out."""
     idle = {name for name in columns if all(row[name] is None or (name in _FAULTS and not row[name]) for row in rows)}
     idle |= {"mean_seconds_within_bound"} if "within_bound" in idle else set()
+    idle |= {"mean_gap"} if "unproven" in idle else set()
     shown = {name: column for name, column in columns.items() if name not in idle}
     headings = [(heading, name in ("instance", "status", *_NAMES)) for name, (heading, _) in shown.items()]
     return headings, [["" if row[name] is None else shown[name][1](row[name]) for name in shown] for row in rows]
@@ -102,6 +104,8 @@ def _plural(count: int, noun: str) -> str:
 
 def _verdict(runs: Sequence[Row]) -> str:
     checked, flagged = sum(run["seconds"] is not None for run in runs), len(_flags(runs))
+    if not checked:
+        return "No run has a front to cross-check."
     found = f"{flagged:,} flagged, for a bound that a classifier beats" if flagged else "no classifier beats any bound"
     return f"Cross-check of {_plural(checked, 'run')} with a front: {found}."
 

@@ -90,6 +90,7 @@ def _compare(name: str, group: dict[Configuration, list[Row]], shift: float) -> 
                 "mean_seconds": mean(strict, key),
                 "times_best": (mean(strict, key) or 0.0) / best if best and key in provers else None,
                 "mean_seconds_within_bound": mean(lenient, key),
+                "mean_gap": fmean(1.0 if run["gap"] is None else run["gap"] for run in runs) if key in ran else None,
                 "mean_nodes": shifted_geometric_mean(nodes, NODE_SHIFT) if nodes else None,
                 "mean_root_gap": fmean(root_gaps) if root_gaps else None,
                 "peak_memory_mb": max((run["peak_memory_mb"] for run in runs if run["peak_memory_mb"]), default=None),

@@ -12,7 +12,7 @@ INF = math.inf
 def run(formulation, status, seconds=None, **more):
     return (
         {"comparison": "l0", "formulation": formulation, "solver": "s", "status": status, "seconds": seconds}
-        | {"flag": None, "time_limit": 15.0, "nodes": None, "root_gap": None, "peak_memory_mb": None}
+        | {"flag": None, "time_limit": 15.0, "gap": None, "nodes": None, "root_gap": None, "peak_memory_mb": None}
         | more
     )
 
@@ -37,7 +37,7 @@ def test_neither_a_flagged_run_nor_an_unproven_m_wins():
     runs = [run("sound", "optimal", 1.0), run("sound", "optimal", 7.0)]
     runs += [run("within", "optimal_within_bound", 0.0), run("within", "optimal_within_bound", 3.0)]
     runs += [run("wrong", "optimal", 0.1, flag="beaten"), run("wrong", "optimal", 8.0)]
-    runs += [run("broken", "crashed"), run("broken", "feasible", 0.1)]
+    runs += [run("broken", "crashed"), run("broken", "feasible", 0.1, gap=0.5)]
     runs += [run("absent", "missing_solver"), run("absent", "unsupported")]
     (comparison,) = compare(runs, shift=1)
     rows = by_formulation(comparison)
@@ -47,6 +47,7 @@ def test_neither_a_flagged_run_nor_an_unproven_m_wins():
     assert [row["mean_seconds_within_bound"] for row in rows.values()] == pytest.approx([3, 11, 1, 15, None])
     assert [row["times_best"] for row in rows.values()] == pytest.approx([1, 11 / 3, None, None, None])
     assert (rows["broken"]["failed"], rows["broken"]["unproven"], rows["wrong"]["flagged"]) == (1, 1, 1)
+    assert (rows["broken"]["mean_gap"], rows["absent"]["mean_gap"]) == (0.75, None)
     assert comparison.ratios["wrong", "s"] == [INF, 8 / 7]
     assert ("absent", "s") not in comparison.ratios
 
