@@ -40,6 +40,7 @@ def load_dataset(
     if len(table.cells) == 0:
         raise InputError("The data have no rows. Give one row for each example.")
     names = list(table.cells.columns)
+    sample_weight = table.weights if sample_weight is None else sample_weight
     weight_column = sample_weight if isinstance(sample_weight, str) else None
     if weight_column is not None:
         if weight_column not in names:
@@ -97,7 +98,7 @@ def _labels(table: Table, names: list[str], y: Any, label: str | None) -> tuple[
         return None, _one_for_each_row(y, "y", table).tolist()
     if len(names) < 2:
         raise InputError("The data have only one column. Features and a label are needed; check the --separator.")
-    label = label_column(names, None if label is None else str(label))
+    label = label_column(names, table.label if label is None else str(label))
     return label, table.cells[label].tolist()
 
 
@@ -116,7 +117,11 @@ def _encoding(table: Table, names: list[str], settings: Settings, notices: list[
         excluded.update(settings.groups.get(name, [name]))
     for name in set(settings.categorical) - set(names):
         raise unknown("categorical column", name, names)
-    found = {name: recognise(table, name, name in settings.categorical) for name in names if name not in excluded}
+    found = {
+        name: table.declared.get(name) or recognise(table, name, name in settings.categorical)
+        for name in names
+        if name not in excluded
+    }
     for content in dict.fromkeys(kind for kind in found.values() if isinstance(kind, str)):
         notices.append(f"Left out {listing(name for name in found if found[name] == content)}: {content}.")
     layout: dict[str, Any] = {"decimal_comma": table.usual_mark == ","}

@@ -1,12 +1,15 @@
 """A table as it was read, before any cell is interpreted."""
 
-from dataclasses import dataclass
+from collections.abc import Mapping
+from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any
 
 from pyomo_mosvm.errors import InputError, listing
 
 if TYPE_CHECKING:
     import pandas as pd
+
+    from pyomo_mosvm.data.encoding import Column
 
 MAX_CELLS = 50_000_000
 MAX_COLUMNS = 50_000
@@ -29,6 +32,11 @@ class Table:
     """Whether a column that is not there is all zeros."""
     positive: str | None = None
     """The positive class, where the source has a customary one."""
+    label: str | None = None
+    weights: str | None = None
+    """The columns of labels and of sample weights, where the source says which they are."""
+    declared: Mapping[str, "Column"] = field(default_factory=dict)
+    """The columns whose encoding the source prescribes."""
     notices: tuple[str, ...] = ()
 
     def __post_init__(self) -> None:
