@@ -1,6 +1,8 @@
 """BM-SVM at one limit, as a MILP: minimise Σξᵢ subject to −Σₖ‖w‖₍ₖ₎ / ‖w‖₁ ≤ ε.
 
-    ξᵢ ≥ 1 − yᵢ(w·xᵢ + b),    ξᵢ ≥ 0
+    ξᵢ ≥ 1 − yᵢ(w·xᵢ + b),    ξᵢ ≥ 0,    Σ_{i<j} min(|wᵢ|, |wⱼ|) ≤ (n + ε)·‖w‖₁
+
+‖w‖₍ₖ₎ sums the k largest |wⱼ|. A binary for each sign makes |wⱼ| exact, and one for each pair picks the smaller.
 
 Run: pyomo solve models/bm.py instances/tp1.dat --solver=highs
 The data file may set `epsilon` (default −n, which allows one feature) and `big_m` (default 1000).

@@ -1,6 +1,8 @@
 """Misclassified rows against features as a MILP: minimise C·Σwrongᵢ + ‖w‖₀.
 
-    ξᵢ ≥ 1 − yᵢ(w·xᵢ + b),    ξᵢ ≥ 0,    ξᵢ = 0 unless wrongᵢ = 1
+    ξᵢ ≥ 1 − yᵢ(w·xᵢ + b),    0 ≤ ξᵢ ≤ Rᵢ·wrongᵢ,    −M·zⱼ ≤ wⱼ ≤ M·zⱼ,    wrongᵢ, zⱼ ∈ {0, 1},    ‖w‖₀ = Σzⱼ
+
+Rᵢ is the largest ξᵢ that weights within M can cause.
 
 Run: pyomo solve models/count.py instances/tp1.dat --solver=highs
 The data file may set `C` (default 10) and `big_m` (default 1000).

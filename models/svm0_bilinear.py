@@ -2,6 +2,8 @@
 
     ξᵢ ≥ 1 − yᵢ(w·xᵢ + b),    ξᵢ ≥ 0,    0 ≤ u, v ≤ 1
 
+It is not convex, so HiGHS cannot take it; SCIP can.
+
 Run: pyomo solve models/svm0_bilinear.py instances/tp1.dat --solver=scip_direct
 The data file may set `C` (default 10), `sigma` (default 1) and `big_m` (default 1000).
 """

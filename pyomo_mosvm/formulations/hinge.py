@@ -3,6 +3,7 @@
     error = Σᵢ costᵢ·ξᵢ + Σⱼ penaltyⱼ·|wⱼ|,    ξᵢ ≥ 1 − yᵢ(w·xᵢ + b),    ξᵢ ≥ 0
 
 A complexity is measured on scaleⱼ·wⱼ. Costs and scales are 1 and penalties 0 unless the data say otherwise.
+The models that count features count the columns with the same `feature` as one.
 """
 
 from typing import Any
@@ -22,6 +23,7 @@ def hinge_model(name: str) -> Any:
     m.cost = pyo.Param(m.SAMPLES, domain=pyo.NonNegativeReals, default=1)
     m.penalty = pyo.Param(m.COLUMNS, domain=pyo.NonNegativeReals, default=0)
     m.scale = pyo.Param(m.COLUMNS, domain=pyo.PositiveReals, default=1)
+    m.feature = pyo.Param(m.COLUMNS, domain=pyo.Any, default=lambda m, j: j)
     m.PENALISED = pyo.Set(initialize=lambda m: [j for j in m.COLUMNS if m.penalty[j] > 0])
 
     m.w = pyo.Var(m.COLUMNS)

@@ -31,7 +31,6 @@ def l0_model(name: str = "l0") -> Any:
 
 def add_features(m: Any) -> None:
     """The binaries `z`, and their sum `complexity`."""
-    m.feature = pyo.Param(m.COLUMNS, domain=pyo.Any, default=lambda m, j: j)
     m.FEATURES = pyo.Set(initialize=lambda m: list(dict.fromkeys(m.feature[j] for j in m.COLUMNS)))
     m.FORCED = pyo.Set(within=m.FEATURES, initialize=[])
     m.z = pyo.Var(m.FEATURES, domain=pyo.Binary, bounds=lambda m, f: (int(f in m.FORCED), 1))

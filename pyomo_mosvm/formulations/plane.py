@@ -19,6 +19,7 @@ def two_plane_model(name: str) -> Any:
     m.x = pyo.Param(m.SAMPLES, m.COLUMNS, domain=pyo.Reals)
     m.y = pyo.Param(m.SAMPLES, domain=m.CLASSES)
     m.cost = pyo.Param(m.SAMPLES, domain=pyo.NonNegativeReals, default=1)
+    m.feature = pyo.Param(m.COLUMNS, domain=pyo.Any, default=lambda m, j: j)
     m.C = pyo.Param(m.CLASSES, domain=pyo.PositiveReals, default=1)
     m.epsilon = pyo.Param(domain=pyo.NonNegativeReals, default=1)
 

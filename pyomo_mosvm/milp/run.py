@@ -6,6 +6,7 @@ from typing import Any, ClassVar, NamedTuple
 
 import numpy as np
 
+from pyomo_mosvm.errors import InputError
 from pyomo_mosvm.job import Job
 from pyomo_mosvm.milp.instance import Standardised
 from pyomo_mosvm.milp.weight_bounds import WeightBounds, weight_bounds
@@ -48,7 +49,7 @@ class ModelRun(ABC):
 
     def fit(self, C: float, front: FrontOf) -> Conclusion:
         """The point of least C·error + complexity. `front` computes a front with whichever engine was chosen."""
-        raise NotImplementedError("engines.py refuses the fit of a model that has none")
+        raise InputError(f"--model {self.settings.model} has no fit. Compute its front.")
 
     @abstractmethod
     def subproblem(self, limit: float) -> Subproblem:

@@ -144,7 +144,7 @@ class Solver:
                     tee=[log],
                     load_solutions=False,
                     raise_exception_on_nonoptimal_result=False,
-                    warmstart_discrete_vars=True,
+                    warmstart_discrete_vars=self.backend.takes_start(model),
                     time_limit=allowed,
                     solver_options=self.options,
                 )

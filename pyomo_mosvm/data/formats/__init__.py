@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from pyomo_mosvm.data.builtin import BUILT_IN
-from pyomo_mosvm.data.formats import delimited, structured
+from pyomo_mosvm.data.formats import dat, delimited, structured
 from pyomo_mosvm.data.formats.grid import Layout
 from pyomo_mosvm.data.table import Table, table_from
 from pyomo_mosvm.errors import InputError, listing
@@ -17,7 +17,7 @@ from pyomo_mosvm.settings import Reading
 MAX_BYTES = 500_000_000
 _TEXT_FORMATS = (
     (re.compile(r"^\s*@relation\b", re.IGNORECASE | re.MULTILINE), structured.read_arff),
-    (re.compile(r"^\s*(set|param)\s+\w+[^;=]{0,100000}:=", re.MULTILINE), structured.read_dat),
+    (re.compile(r"^\s*(set|param)\s+\w+[^;=]{0,100000}:=", re.MULTILINE), dat.read_dat),
     (re.compile(r"^[-+.\d]+([ \t]+(\d+|qid):[-+.\deE]+)+[ \t]*(#.*)?\r?$", re.MULTILINE), structured.read_libsvm),
 )
 

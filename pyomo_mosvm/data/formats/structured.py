@@ -1,16 +1,14 @@
-"""The formats that have a parser of their own: xlsx, Parquet, ARFF, LIBSVM and Pyomo's .dat."""
+"""The formats that have a parser of their own: xlsx, Parquet, ARFF and LIBSVM."""
 
 import io
 import math
 import re
-import tempfile
 import warnings
 import zipfile
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import replace
 from decimal import Decimal
-from pathlib import Path
 
 import pandas as pd
 
@@ -23,7 +21,7 @@ _MAX_UNPACKED_BYTES = 500_000_000
 
 
 @contextmanager
-def _parsing(layout: Layout, kind: str) -> Iterator[None]:
+def parsing(layout: Layout, kind: str) -> Iterator[None]:
     """Each parser has its own family of exceptions for a damaged file."""
     try:
         with warnings.catch_warnings():
@@ -39,7 +37,7 @@ def _parsing(layout: Layout, kind: str) -> Iterator[None]:
 def read_xlsx(content: bytes, layout: Layout) -> Table:
     import openpyxl
 
-    with _parsing(layout, "an xlsx workbook"):
+    with parsing(layout, "an xlsx workbook"):
         if sum(part.file_size for part in zipfile.ZipFile(io.BytesIO(content)).infolist()) > _MAX_UNPACKED_BYTES:
             raise InputError(f"{layout.path} unpacks to over {_MAX_UNPACKED_BYTES // 10**6} MB. Save it as CSV.")
         book = openpyxl.load_workbook(io.BytesIO(content), read_only=True, data_only=True)
@@ -79,7 +77,7 @@ def _cell_text(cell: object, is_marked: bool) -> str:
 def read_parquet(content: bytes, layout: Layout) -> Table:
     from pyarrow import parquet
 
-    with _parsing(layout, "Parquet"):
+    with parsing(layout, "Parquet"):
         file = parquet.ParquetFile(io.BytesIO(content))
         check_size(file.metadata.num_rows, file.metadata.num_columns)
         frame = file.read().to_pandas()
@@ -89,7 +87,7 @@ def read_parquet(content: bytes, layout: Layout) -> Table:
 def read_arff(text: str, layout: Layout) -> Table:
     import arff
 
-    with _parsing(layout, "ARFF"):
+    with parsing(layout, "ARFF"):
         declared = re.sub(r"(?im)^(\s*@attribute\s+('[^']*'|\"[^\"]*\"|\S+)\s+)date\b.*$", r"\1string", text)
         declared = re.sub(r"(?im)^(\s*@attribute\s.*\s)integer\s*$", r"\1real", declared)  # or 1.5 would become 1
         check_size(declared.count("\n"), len(re.findall(r"(?im)^\s*@attribute", declared)))
@@ -103,37 +101,8 @@ def read_libsvm(text: str, layout: Layout) -> Table:
     """Index j is the column xj, so that files with different largest indices agree."""
     from sklearn.datasets import load_svmlight_file
 
-    with _parsing(layout, "LIBSVM"):
+    with parsing(layout, "LIBSVM"):
         X, y = load_svmlight_file(io.BytesIO(text.encode()), zero_based=True)
     check_size(*X.shape)
     cells = pd.DataFrame(X.toarray()).add_prefix("x").iloc[:, int(0 not in X.indices) :]
     return replace(table_from(cells.assign(**{"class": [f"{label:g}" for label in y]})), is_sparse=True)
-
-
-def read_dat(text: str, layout: Layout) -> Table:
-    """The parameters x[sample, column] and y[sample], as the model files take them."""
-    import pyomo.environ as pyo
-    from pyomo.common.log import LoggingIntercept
-
-    # The other statements set a model's own parameters, or read other files.
-    statements = [part for part in re.sub("#.*", "", text).split(";") if re.match(r"\s*param\s+[xy]\b", part)]
-    if not any(statement.split()[1].startswith("x") for statement in statements):
-        raise InputError(f"{layout.path} has no parameter x. It needs x[sample, column] and y[sample].")
-    schema = pyo.AbstractModel()
-    schema.SAMPLES, schema.COLUMNS = pyo.Set(), pyo.Set()
-    schema.x, schema.y = pyo.Param(schema.SAMPLES, schema.COLUMNS), pyo.Param(schema.SAMPLES)
-    with (
-        _parsing(layout, "a Pyomo data file"),
-        tempfile.TemporaryDirectory() as folder,
-        LoggingIntercept(io.StringIO()),
-    ):
-        (copy := Path(folder) / "data.dat").write_text("".join(f"{statement};\n" for statement in statements))
-        data = pyo.DataPortal(model=schema, filename=str(copy)).data()
-        default = re.search(r"param\s+x\s+default\s+(\S+)", ";".join(statements))
-        x, y = data["x"], data.get("y", {})
-        rows, columns = (list(dict.fromkeys(key[side] for key in x)) for side in (0, 1))
-        check_size(len(rows), len(columns))
-        cells = pd.DataFrame(
-            [[x.get((i, j), default and default[1]) for j in columns] for i in rows], columns=list(map(str, columns))
-        )
-    return table_from(cells.assign(**{"class": [str(y.get(i, "")) for i in rows]}))

@@ -62,6 +62,10 @@ class Backend:
 
         return SolverFactory(self.interface)
 
+    def takes_start(self, model: Any) -> bool:
+        """Whether the values that the model's integer variables hold can be a warm start."""
+        return True
+
     def loosens(self, name: str, value: Any) -> bool:
         """Whether the option spoils a proof: a wide tolerance, or a say in how numbers are scaled or cut off."""
         if re.search("tol|small|eps", name, re.IGNORECASE):

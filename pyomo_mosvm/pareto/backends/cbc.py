@@ -35,6 +35,7 @@ class Cbc(Executable):
         "dualTolerance": 1e-9,
         "preprocess": "off",
     }
+    warm_options: ClassVar = {"heuristicsOnOff": "off"}
 
     def seed_option(self, seed: int) -> dict[str, Any]:
         """A seed of 0 would mean the time of day."""

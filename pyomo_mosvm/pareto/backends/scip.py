@@ -20,6 +20,12 @@ class Scip(Backend):
         scip = pyscipopt.Model()
         return f"{scip.getMajorVersion()}.{scip.getMinorVersion()}.{scip.getTechVersion()}"
 
+    def takes_start(self, model: Any) -> bool:
+        """Pyomo's interface fails on an integer variable that has no value."""
+        import pyomo.environ as pyo
+
+        return all(each.value is not None for each in model.component_data_objects(pyo.Var) if each.is_integer())
+
     def check_option(self, name: str, value: Any) -> Any:
         import pyscipopt
 

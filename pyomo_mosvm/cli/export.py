@@ -1,0 +1,134 @@
+"""`mosvm export`."""
+
+import math
+import sys
+from functools import partial
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
+
+from pyomo_mosvm.cli import options as o
+from pyomo_mosvm.errors import InputError, unknown
+
+if TYPE_CHECKING:
+    from pyomo_mosvm.settings import Settings
+
+_FORMATS = ("dat", "lp", "mps")
+_OF_A_SUBPROBLEM = (
+    "model",
+    "error",
+    "sigma",
+    "max_features",
+    "l1",
+    "big_m",
+    "sos1",
+    "costs",
+    "C",
+    "epsilon",
+    "include",
+    "groups",
+)
+
+Limit = Annotated[list[float] | None, o.option("Problem", "--epsilon", "LIMIT", "The limit on the complexity.")]
+Tradeoff = Annotated[
+    float | None, o.option("Problem", "-C", "C", "Minimise C·error + complexity. For twin: that model's own C.")
+]
+File = Annotated[
+    Path | None, o.option("Output", "--out", "FILE", "A .dat, .lp or .mps file. Default: standard output.")
+]
+Format = Annotated[str | None, o.option("Output", "--format", "NAME", "dat, lp or mps. Default: by FILE, else dat.")]
+
+
+@partial(o.with_data_options, also=o.PROBLEM_OPTIONS)
+def export(
+    epsilon: Limit = None,
+    C: Tradeoff = None,
+    costs: o.Costs = None,
+    out: File = None,
+    format: Format = None,
+    **shared: Any,
+) -> None:
+    """Write the data as .dat, or one subproblem as .lp or .mps."""
+    from pyomo_mosvm.api import read_problem, settings_from
+    from pyomo_mosvm.budget import Budget
+    from pyomo_mosvm.data.formats.dat_writer import dat_text
+    from pyomo_mosvm.engines import load_run
+    from pyomo_mosvm.files import replacing, writable_folder
+    from pyomo_mosvm.job import Job
+    from pyomo_mosvm.lp.support import SupportLP
+    from pyomo_mosvm.report.live import LiveProgress
+    from pyomo_mosvm.report.terminal import describe_data
+
+    kind, data = _format(out, format), shared.pop("data")
+    reading = {name: shared.pop(name) for name in ("label", "positive", "sample_weight")}
+    settings = settings_from(**o.parsed(shared | {"epsilon": epsilon, "C": C, "costs": costs}))
+    limit, C = _refuse_all_but_data(settings) if kind == "dat" else _aim(settings)
+    problem, live = read_problem(data, None, settings, **reading), LiveProgress()
+    if out is not None:
+        if out.is_dir() or (out.exists() and Path(data).exists() and out.samefile(data)):
+            raise InputError(f"{out} is {'a folder' if out.is_dir() else 'DATA itself'}. Give --out another file.")
+        writable_folder(out.parent)
+    for message in (describe_data(problem), *problem.data.notices):
+        live.say(message)
+
+    if kind == "dat":
+        text = dat_text(problem)
+    else:
+        from pyomo_mosvm.milp.export import subproblem_text
+
+        job = Job(SupportLP(problem), settings, Budget(), live)
+        with job.budget.catching_interrupts():
+            text, notices = subproblem_text(load_run(settings)(job), kind, limit, C)
+        live.clear()
+        if job.budget.interrupted:
+            raise KeyboardInterrupt
+        for message in notices:
+            live.say(message)
+    if out is None:
+        sys.stdout.write(text)
+        return
+    with replacing(out) as file:
+        file.write(text.encode())
+    live.say(f"Saved {out}.")
+
+
+def _format(out: Path | None, given: str | None) -> str:
+    suffix = out.suffix.lower().removeprefix(".") if out else None
+    if given is not None and given not in _FORMATS:
+        raise unknown("format", given, _FORMATS)
+    if given is None and suffix not in (None, *_FORMATS):
+        raise InputError(f"The suffix of {out} names no format. End it in .dat, .lp or .mps, or give --format.")
+    if given is not None and suffix in _FORMATS and suffix != given:
+        raise InputError(f"--format {given} contradicts the suffix of {out}. Leave it out, or rename the file.")
+    return given or suffix or "dat"
+
+
+def _refuse_all_but_data(settings: "Settings") -> tuple[float, None]:
+    from pyomo_mosvm.settings import flag
+
+    for name in filter(settings.given, _OF_A_SUBPROBLEM):
+        raise InputError(
+            f"A .dat file holds only the data, and {flag(name)} belongs to a subproblem. Leave it out, or write an "
+            ".lp or .mps file."
+        )
+    return math.inf, None
+
+
+def _aim(settings: "Settings") -> tuple[float, float | None]:
+    """The limit on the complexity, or an infinite one and the C of the single objective."""
+    from pyomo_mosvm.engines import check_options, is_fit
+
+    model = check_options(settings.model_copy(update={"epsilon": ()}))
+    if len(settings.epsilon) > 1 or (settings.epsilon and is_fit(settings)):
+        raise InputError("A file holds one subproblem. Give one --epsilon, or -C.")
+    if is_fit(settings):
+        return math.inf, settings.C
+    limits = [*settings.epsilon]
+    if settings.max_features is not None and settings.costs is None:
+        limits.append(settings.max_features)
+    if not limits:
+        by_size = "max_features" in model.options and settings.costs is None
+        single = "" if model.parameters or settings.costs else ", or -C for the single objective"
+        raise InputError(
+            f"A subproblem needs a limit. Give {'--max-features K' if by_size else '--epsilon=V'}{single}."
+        )
+    return min(limits), None
