@@ -7,6 +7,7 @@ from typing import Annotated, NoReturn
 import typer
 
 from pyomo_mosvm import __version__
+from pyomo_mosvm.cli.export import export
 from pyomo_mosvm.cli.fit import fit
 from pyomo_mosvm.cli.front import front
 from pyomo_mosvm.cli.planes import planes
@@ -14,6 +15,7 @@ from pyomo_mosvm.cli.predict import predict
 from pyomo_mosvm.cli.report import report
 from pyomo_mosvm.cli.reproduce import reproduce
 from pyomo_mosvm.cli.select import select
+from pyomo_mosvm.cli.solvers import solvers
 from pyomo_mosvm.cli.verify import verify
 from pyomo_mosvm.errors import InputError, SolveError
 
@@ -26,6 +28,8 @@ app.command()(predict)
 app.command()(report)
 app.command()(planes)
 app.command()(reproduce)
+app.command()(export)
+app.command()(solvers)
 
 
 def _show_version(asked: bool) -> None:
