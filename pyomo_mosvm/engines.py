@@ -3,26 +3,32 @@
 import math
 from collections.abc import Callable, Mapping
 from importlib import import_module
-from typing import Literal, NamedTuple
+from types import ModuleType
+from typing import TYPE_CHECKING, Literal, NamedTuple
 
 from pyomo_mosvm.data.problem import Problem
 from pyomo_mosvm.errors import InputError, unknown
 from pyomo_mosvm.job import Job
-from pyomo_mosvm.pareto.backends import find_backend
+from pyomo_mosvm.pareto.backends import find_backend, require
 from pyomo_mosvm.polish import Findings, conclude
 from pyomo_mosvm.results.conclusion import Conclusion
 from pyomo_mosvm.settings import Settings, flag
+
+if TYPE_CHECKING:
+    from pyomo_mosvm.milp.run import ModelRun
 
 
 class Model(NamedTuple):
     complexity_name: str
     engines: dict[str, str]
-    """The modules that can `solve` it, imported on demand. The one for "milp" also has `fit`."""
+    """Their modules, imported on demand. The one for "tree" has `solve`; the one for "milp" has a class `Run`."""
     methods: tuple[str, ...]
     options: set[str]
     """Those that it takes, of the options that some model does not."""
     parameters: Mapping[str, float] = {}
     """The options that it needs to be positive, with their defaults. A model with a C of its own has no fit."""
+    needs: str = "MILP"
+    """The capability that its solver must have."""
 
 
 _SIZES = {"max_features", "include", "groups", "big_m"}
@@ -32,29 +38,35 @@ _MODELS = {
     ("l0", "hinge"): Model(
         "Number of features", {"tree": "subsets.engine", "milp": "milp.l0"}, _SWEEPS, {*_SIZES, "l1"}
     ),
+    ("l0", "sos1"): Model(
+        "Number of features", {"milp": "milp.sos1"}, _SWEEPS, {*_SIZES, "l1", "sos1"} - {"big_m"}, needs="SOS1"
+    ),
     ("l0", "count"): Model("Number of features", {"milp": "milp.count"}, _SWEEPS, _SIZES),
     ("l0", "costs"): Model(
         "Total cost of the features", {"milp": "milp.costs"}, ("epsilon",), {*_SIZES, "l1", "costs"}
     ),
-    ("l1", "hinge"): Model("‖w‖₁", {"milp": "milp.l1"}, ("dichotomic", *_SWEEPS), _LIMITS),
-    ("l2", "hinge"): Model("‖w‖₂²", {"milp": "milp.l2"}, ("dichotomic", "epsilon"), _LIMITS),
+    ("l1", "hinge"): Model("‖w‖₁", {"milp": "milp.l1"}, ("dichotomic", *_SWEEPS), _LIMITS, needs="LP"),
+    ("l2", "hinge"): Model("‖w‖₂²", {"milp": "milp.l2"}, ("dichotomic", "epsilon"), _LIMITS, needs="QP"),
     ("svm0", "hinge"): Model("Σ min(1, σ|w|)", {"milp": "milp.svm0"}, _SWEEPS, {*_LIMITS, "big_m", "local", "sigma"}),
     ("bm", "hinge"): Model("−Σ k-norms / ‖w‖₁", {"milp": "milp.bm"}, ("epsilon",), {*_LIMITS, "big_m", "local"}),
     ("twin", "hinge"): Model(
         "Number of features", {"milp": "milp.twin"}, _SWEEPS, {*_SIZES, "l1"} - {"big_m"}, {"C": 1.0, "l1": 1.0}
     ),
 }
-"""By `--model`, and by `--error` or `--costs`."""
+"""By `--model`, and by `--error`, `--costs` or `--sos1`."""
 
 _MOST_SUPPORTS, _QUICK_SUPPORTS = 10**11, 10**7
-_MILP_OPTIONS = ("solver", "solver_options", "big_m", "method", "local")
+_MILP_OPTIONS = ("solver", "solver_options", "big_m", "method", "local", "root_bounds", "trace")
 _CLASHES = {
     ("points", "epsilon"): "both choose the limits",
+    ("sos1", "big_m"): "SOS1 constraints need no M",
+    ("sos1", "costs"): "the front of costs has only the big-M formulation",
     ("local", "method"): "a local method has no driver",
     ("local", "big_m"): "a local method assumes no M",
 }
 _FIT_CLASHES = {
-    ("C", name): "a fit is one point, not a front" for name in ("points", "epsilon", "method", "certify", "costs")
+    ("C", name): "a fit is one point, not a front"
+    for name in ("points", "epsilon", "method", "certify", "costs", "trace", "root_bounds")
 }
 
 
@@ -91,14 +103,14 @@ def check_task(settings: Settings, task: Literal["front", "fit"]) -> None:
 
 
 def _key(settings: Settings) -> tuple[str, str]:
-    has_costs = settings.costs is not None and (settings.model, settings.error) == ("l0", "hinge")
-    return settings.model, "costs" if has_costs else settings.error
+    variants = (name for model, name in _MODELS if model == settings.model and name in Settings.model_fields)
+    given = [name for name in variants if settings.given(name) and settings.error == "hinge"]
+    return settings.model, given[0] if given else settings.error
 
 
 def choose_engine(settings: Settings, *, saved: bool = True, resume: bool = False, scheduler: str | None = None) -> str:
     """The engine for these settings, or the reason why they do not go together. `saved` says that there is a RUN."""
-    model = find_model(settings)
-    _check_options(settings, model)
+    model = check_options(settings)
     needs_milp = [flag(name) for name in _MILP_OPTIONS if settings.given(name)]
     if "tree" not in model.engines:
         needs_milp.insert(0, _spelt(*_key(settings)))
@@ -115,26 +127,39 @@ def choose_engine(settings: Settings, *, saved: bool = True, resume: bool = Fals
             raise InputError(f"{option} needs a folder. Name one with --out.")
     if not needs_milp:
         return "tree"
-    find_backend(settings.solver).checked(settings.solver_options)
+    backend = find_backend(settings.solver)
+    require(backend, "LP" if settings.local else model.needs, _spelt(*_key(settings)))
+    backend.checked(settings.solver_options)
     return "milp"
 
 
 def load_engine(settings: Settings, engine: str) -> Callable[[Job], Conclusion]:
     """What computes the front, or the fit if the settings ask for one."""
-    model, C = find_model(settings), settings.C
-    solve = import_module(f"pyomo_mosvm.{model.engines[engine]}").solve
+    C, module = settings.C, _module(settings, engine)
 
     def front(job: Job) -> Conclusion:
-        found: Findings | Conclusion = solve(job)
-        if isinstance(found, Conclusion):
-            return found
-        return Conclusion(*conclude(job.lp, found), found.warnings, found.big_m, found.solver)
+        if engine == "tree":
+            findings: Findings = module.solve(job)
+            return findings.conclusion(*conclude(job.lp, findings))
+        run: ModelRun = module.Run(job)
+        run.tracer.heading(f"Trace. f₁: the error. f₂: {find_model(settings).complexity_name}.")
+        conclusion = run.front()
+        run.tracer.heading(f"Solves: {run.tracer.solves}. Only the final check of their solutions gives a status.")
+        return conclusion
 
     if C is None or not is_fit(settings):
         return front
-    fit = import_module(f"pyomo_mosvm.{model.engines['milp']}").fit
-    # Where the complexity is a size, a fit is the best point of the front, whichever engine computes that.
-    return lambda job: fit(job, C, front) if "max_features" in model.options else fit(job, C)
+    new_run = load_run(settings)
+    return lambda job: new_run(job).fit(C, front)
+
+
+def load_run(settings: Settings) -> Callable[[Job], "ModelRun"]:
+    run: Callable[[Job], ModelRun] = _module(settings, "milp").Run
+    return run
+
+
+def _module(settings: Settings, engine: str) -> ModuleType:
+    return import_module(f"pyomo_mosvm.{find_model(settings).engines[engine]}")
 
 
 def reach_notices(problem: Problem, settings: Settings) -> list[str]:
@@ -153,11 +178,17 @@ def reach_notices(problem: Problem, settings: Settings) -> list[str]:
 
 
 def _spelt(model: str, error: str) -> str:
-    return {"hinge": f"--model {model}", "costs": "--model l0 with --costs"}.get(error, f"--error {error}")
+    if error in Settings.model_fields:
+        return f"--model {model} with {flag(error)}"
+    return f"--model {model}" if error == "hinge" else f"--error {error}"
 
 
-def _check_options(settings: Settings, model: Model) -> None:
-    chosen = _spelt(*_key(settings))
+def check_options(settings: Settings) -> Model:
+    """The model, or the reason why it does not take these options."""
+    model, chosen = find_model(settings), _spelt(*_key(settings))
+    for (one, other), reason in (_CLASHES | _FIT_CLASHES if is_fit(settings) else _CLASHES).items():
+        if settings.given(one) and settings.given(other):
+            raise InputError(f"{flag(one)} and {flag(other)} do not go together: {reason}. Leave one out.")
     for name in sorted({name for other in _MODELS.values() for name in other.options} - model.options):
         if settings.given(name):
             takers = ", ".join(_spelt(*key) for key, other in _MODELS.items() if name in other.options)
@@ -167,10 +198,8 @@ def _check_options(settings: Settings, model: Model) -> None:
             raise InputError(
                 f"{chosen} needs {flag(name)} above 0: without it, nothing bounds the weights. Give a positive number."
             )
-    for (one, other), reason in (_CLASHES | _FIT_CLASHES if is_fit(settings) else _CLASHES).items():
-        if settings.given(one) and settings.given(other):
-            raise InputError(f"{flag(one)} and {flag(other)} do not go together: {reason}. Leave one out.")
     if settings.method not in (None, *model.methods):
         raise InputError(f"--method {settings.method} cannot solve {chosen}. Choose {' or '.join(model.methods)}.")
     if settings.method == "dichotomic" and settings.epsilon:
         raise InputError("--method dichotomic chooses its own limits. Leave it out, or leave out --epsilon.")
+    return model

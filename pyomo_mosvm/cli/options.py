@@ -6,7 +6,7 @@ import inspect
 import os
 from collections.abc import Callable
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated, Any, get_args
 
 import typer
 
@@ -88,11 +88,14 @@ Method = Annotated[
     str | None, option("Solving", "--method", "NAME", "augmecon2, epsilon or dichotomic. Default: by the model.")
 ]
 Local = Annotated[bool, option("Solving", "--local", None, "For svm0 and bm: only the local method, without proof.")]
-Solver = Annotated[str | None, option("Solving", "--solver", "NAME", "MILP solver: highs (default), scip or gurobi.")]
+Solver = Annotated[
+    str | None, option("Solving", "--solver", "NAME", "MILP solver: highs (default), scip, gurobi, cbc or glpk.")
+]
 SolverOption = Annotated[
     list[str] | None, option("Solving", "--solver-option", "NAME=VALUE", "Passed to the MILP solver. Repeatable.")
 ]
 BigM = Annotated[float | None, option("Solving", "--big-m", "M", "Bound the scaled weights by M. Default: derived.")]
+Sos1 = Annotated[bool, option("Solving", "--sos1", None, "For l0: SOS1 constraints and no M. Needs scip or gurobi.")]
 TimeLimit = Annotated[
     float | None, option("Solving", "--time-limit", "SECONDS", "Stop then, with what was found and true bounds.")
 ]
@@ -104,6 +107,8 @@ Scheduler = Annotated[
 Out = Annotated[Path | None, option("Output", "--out", "RUN", "Save front.json, front.csv and front.png in RUN.")]
 Certify = Annotated[bool, option("Output", "--certify", None, "Write a certificate into RUN, for `mosvm verify`.")]
 Resume = Annotated[bool, option("Output", "--resume", None, "Go on from the checkpoint in RUN.")]
+RootBounds = Annotated[bool, option("Output", "--root-bounds", None, "Also record each MILP's LP relaxation.")]
+Trace = Annotated[bool, option("Output", "--trace", None, "Show the driver at work: each limit, solved or skipped.")]
 Json = Annotated[bool, option("Output", "--json", None, "Print the result as JSON, and nothing else.")]
 
 
@@ -124,13 +129,38 @@ _DATA_OPTIONS = {
 }
 
 
-def with_data_options(command: Callable[..., None], without: tuple[str, ...] = ()) -> Callable[..., None]:
-    """Give a command DATA and the options for reading it, which it receives in its `**` parameter."""
+PROBLEM_OPTIONS = {
+    "model": Model,
+    "error": Error,
+    "sigma": Sigma,
+    "max_features": MaxFeatures,
+    "class_weight": ClassWeight,
+    "l1": L1,
+    "scale": Scale,
+    "big_m": BigM,
+    "sos1": Sos1,
+}
+SOLVING_OPTIONS = {
+    "engine": Engine,
+    "local": Local,
+    "solver": Solver,
+    "solver_option": SolverOption,
+    "time_limit": TimeLimit,
+    "jobs": Jobs,
+    "out": Out,
+    "json": Json,
+}
+
+
+def with_data_options(
+    command: Callable[..., None], without: tuple[str, ...] = (), also: dict[str, Any] | None = None
+) -> Callable[..., None]:
+    """Give a command DATA, the options for reading it and those in `also`. It receives them in its `**` parameter."""
     keyword = inspect.Parameter.KEYWORD_ONLY
     shared = [inspect.Parameter("data", keyword, annotation=Data)]
     shared += [
-        inspect.Parameter(name, keyword, default=None, annotation=kind)
-        for name, kind in _DATA_OPTIONS.items()
+        inspect.Parameter(name, keyword, default=False if get_args(kind)[0] is bool else None, annotation=kind)
+        for name, kind in (_DATA_OPTIONS | (also or {})).items()
         if name not in without
     ]
     own = [parameter.replace(kind=keyword) for parameter in list(inspect.signature(command).parameters.values())[:-1]]

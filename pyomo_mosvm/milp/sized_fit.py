@@ -1,7 +1,6 @@
 """The single-objective fit where the complexity counts features: the front up to the last size that can win."""
 
 import math
-from collections.abc import Callable
 from dataclasses import replace
 from typing import Any
 
@@ -12,6 +11,7 @@ from pyomo_mosvm.lp.support import SupportLP
 from pyomo_mosvm.milp.instance import Standardised
 from pyomo_mosvm.milp.least_norm import add_least_norm, as_cheap, bounds_by_norm
 from pyomo_mosvm.milp.pool import Pool
+from pyomo_mosvm.milp.run import FrontOf
 from pyomo_mosvm.milp.selection import choose, selection_instance
 from pyomo_mosvm.polish import Findings
 from pyomo_mosvm.results.conclusion import Conclusion
@@ -21,9 +21,7 @@ def size_pool(lp: SupportLP) -> Pool:
     return Pool(lp, lambda weights: len(lp.problem.support_of(weights)))
 
 
-def fit_by_front(
-    job: Job, C: float, front: Callable[[Job], Conclusion], pool: Pool, floor: float, formulation: Any
-) -> Conclusion:
+def fit_by_front(job: Job, C: float, front: FrontOf, pool: Pool, floor: float, formulation: Any) -> Conclusion:
     """`pool` holds starting solutions, and `floor` is a bound on the error at any size."""
     problem = job.lp.problem
     largest = min(problem.largest, max(len(problem.forced), math.floor(pool.cheapest(C).objective(C) - C * floor)))
@@ -33,11 +31,14 @@ def fit_by_front(
         pool.add(np.array([point.weights.get(name, 0.0) for name in problem.data.columns]), point.intercept)
 
     beyond = [C * floor + largest + 1] if largest < problem.largest else []
-    findings = Findings(big_m=found.big_m, warnings=found.warnings, solver=found.solver)
+    findings = Findings(big_m=found.big_m, warnings=found.warnings, solver=found.solver, nodes=found.nodes)
     findings.lower[0] = min([C * bound.lower + bound.limit for bound in found.bounds] + beyond)
     if found.big_m is not None:
         within = [C * max(bound.lower, bound.lower_within_bound or 0.0) + bound.limit for bound in found.bounds]
         findings.lower_within_bound[0] = min(within + beyond)
+    if any(bound.solver_bound is not None for bound in found.bounds):
+        claimed = [C * max(bound.lower, bound.solver_bound or 0.0) + bound.limit for bound in found.bounds]
+        findings.solver_bound[0] = min(claimed + beyond)
 
     best = pool.cheapest(C)
     if best.norm and not job.budget.spent:

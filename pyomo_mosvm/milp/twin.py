@@ -11,7 +11,7 @@ from pyomo_mosvm.formulations.twin import twin_model
 from pyomo_mosvm.job import Job
 from pyomo_mosvm.milp.instance import NOISE
 from pyomo_mosvm.milp.judge import WIDEST
-from pyomo_mosvm.milp.l0 import SelectionRun
+from pyomo_mosvm.milp.selection_run import SelectionRun
 from pyomo_mosvm.milp.twin_instance import TwinData
 from pyomo_mosvm.milp.twin_lp import TwinLP, TwinOptimum
 from pyomo_mosvm.milp.twin_points import conclude_twin, twin_fit
@@ -24,12 +24,7 @@ _TRIED = 8
 _MOST_ENUMERATED = 500
 
 
-def solve(job: Job) -> Conclusion:
-    run = _Run(job)
-    return conclude_twin(run.twin, run.findings_at_the_end())
-
-
-class _Run(SelectionRun):
+class Run(SelectionRun):
     formulation = twin_model
     remedy = "Raise --l1."
     data: TwinData
@@ -39,13 +34,16 @@ class _Run(SelectionRun):
         C = job.settings.C or 1.0
         self.twin, self.data = TwinLP(job.lp, C), TwinData(self.problem, C)
 
+    def concluded(self) -> Conclusion:
+        return conclude_twin(self.twin, self.findings)
+
     def start(self) -> None:
         """The LPs over all features and over the forced ones, and stepwise supports between."""
         problem = self.problem
         self.report("finding starting solutions")
         forced = self._kept(problem.forced, self.budget)
         everything = self._kept(range(len(problem.features)), self.budget)
-        self.findings.lower = dict.fromkeys(problem.sizes, everything.lower)
+        self.floor, self.findings.lower = everything.lower, dict.fromkeys(problem.sizes, everything.lower)
         self.findings.lower[len(problem.forced)] = max(forced.lower, everything.lower)
         self._forward(forced, everything.error)
         self._backward(everything)
@@ -64,14 +62,10 @@ class _Run(SelectionRun):
         for support in dict.fromkeys([chosen, chosen | slipped]):
             self._kept(support, budget)
 
-    def _sweep(self, sizes: list[int]) -> None:
-        by_lps, costs = dict(self.findings.lower), self.twin.costs
-        super()._sweep(sizes)
-        if costs.max() > WIDEST * costs[costs > 0].min():
-            self.findings.lower, self.findings.lower_within_bound, self.findings.big_m = by_lps, {}, None
-            self.findings.warnings = [
-                "The solver's bounds are not used, because -C and the rows' weights make the costs differ too widely."
-            ]
+    def doubt(self) -> str | None:
+        costs = self.twin.costs
+        is_uneven = costs.max() > WIDEST * costs[costs > 0].min()
+        return "-C and the rows' weights make the costs differ too widely" if is_uneven else None
 
     def _forward(self, current: TwinOptimum, floor: float) -> None:
         """Add one feature at a time, the best of those that the multipliers point to, until the error is `floor`."""
@@ -112,6 +106,7 @@ class _Run(SelectionRun):
                 best = optimum.error
                 self.findings.fits.append(twin_fit(self.twin, optimum.planes))
         lower[size] = max(lower[size], least)
+        self.closed_by[size] = "closed by trying every support"
 
     def _kept(self, features: Iterable[int], budget: Budget) -> TwinOptimum:
         optimum = self.twin.solve(features, budget)
