@@ -51,7 +51,7 @@ class Verification(NamedTuple):
             [
                 "The problem:",
                 *(f"  {line}" for line in self.problem),
-                f"Proven in exact arithmetic, from {self.cuts:,} cuts: the least error with at most k features is",
+                f"Proven in exact arithmetic, from {self.cuts:,} cut{'s' * (self.cuts != 1)}: the least error with at most k features is",
                 *table,
                 f"Each of the {self.points} points has the error and the support that it states.",
                 verdict,
