@@ -75,7 +75,7 @@ def compare(milp, measure, limits, **options):
 # Pay 1 for each of $k$ features, and $\sigma$ for each unit of weight outside them. Each feature picks the cheaper:
 #
 # $$
-# \min_k \left\{ k + \sigma \big( \lVert w \rVert_1 - \lVert w \rVert_{[k]} \big) \right\} = \sum_j \min(1, \sigma |w_j|).
+# \min_k \left\{ k + \sigma (\lVert w \rVert_1 - \lVert w \rVert_{[k]}) \right\} = \sum_j \min(1, \sigma |w_j|).
 # $$
 #
 # A binary $z_j$ makes that choice, and $t_j \ge 0$ pays for a weight whose $z_j$ is 0. The table measures each solution

@@ -38,6 +38,7 @@ class Verification(NamedTuple):
         notes = ["", *("  unproven" * (k in self.unproven) for k in self.bounds)]
         table = ["  " + "  ".join(map(str.rjust, row, widths)) + note for row, note in zip(rows, notes, strict=True)]
         tolerance = f"within {RELATIVE:g} × max(1, error)"
+        cuts = f"{self.cuts:,} cut" + "s" * (self.cuts != 1)
         verdict = f"The front is certified: every point is optimal and no point is missing, {tolerance}."
         if self.unproven:
             closed = [k for k in self.bounds if k not in self.unproven]
@@ -51,7 +52,7 @@ class Verification(NamedTuple):
             [
                 "The problem:",
                 *(f"  {line}" for line in self.problem),
-                f"Proven in exact arithmetic, from {self.cuts:,} cut{'s' * (self.cuts != 1)}: the least error with at most k features is",
+                f"Proven in exact arithmetic, from {cuts}: the least error with at most k features is",
                 *table,
                 f"Each of the {self.points} points has the error and the support that it states.",
                 verdict,
