@@ -1,0 +1,102 @@
+"""`mosvm pareto`."""
+
+import os
+import sys
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager, redirect_stdout
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from pyomo_mosvm.budget import Budget
+from pyomo_mosvm.cli import options as o
+
+ModelFile = Annotated[Path, typer.Argument(metavar="MODEL.py", help="A Python file that defines `model`. It is run.")]
+DataFile = Annotated[Path | None, typer.Argument(metavar="[DATA.dat]", help="The data of an abstract model.")]
+Objective = Annotated[
+    list[str] | None, o.option("Problem", "--objective", "NAME", "Use just these objectives. Repeatable. Default: all.")
+]
+Points = Annotated[int | None, o.option("Problem", "--points", "N", "Sample the front: N limits on each objective.")]
+Reference = Annotated[
+    str | None, o.option("Output", "--reference", "A,B", "The hypervolume's reference point. Default: past the worst.")
+]
+Trace = Annotated[bool, o.option("Output", "--trace", None, "Also print each subproblem. JSON always has them.")]
+
+
+def pareto(
+    model: ModelFile,
+    data: DataFile = None,
+    objective: Objective = None,
+    points: Points = None,
+    solver: o.Solver = None,
+    solver_option: o.SolverOption = None,
+    time_limit: o.TimeLimit = None,
+    jobs: o.Jobs = None,
+    reference: Reference = None,
+    trace: Trace = False,
+    out: o.Out = None,
+    json: o.Json = False,
+) -> None:
+    """Compute the Pareto front of any linear Pyomo model with two or more objectives."""
+    start = time.monotonic()
+    from pyomo_mosvm.any_model import pareto_settings, solve_model
+    from pyomo_mosvm.files import writable_folder
+    from pyomo_mosvm.pareto.general.model_file import beside, concrete, load_model
+    from pyomo_mosvm.report.live import LiveProgress
+    from pyomo_mosvm.report.pareto import print_pareto, print_trace
+
+    settings = pareto_settings(
+        points=points,
+        reference=None if reference is None else o.names([reference]),
+        solver=solver,
+        solver_options=o.solver_options(solver_option),
+        time_limit=time_limit,
+        jobs=jobs,
+    )
+    budget = Budget(settings.time_limit, since=start)
+    out = out and out.absolute()  # the model file may change the working folder
+    data = data and data.absolute()
+    with _output_to_stderr(), beside(model):
+        instance = concrete(load_model(model), data)
+    if out is not None:
+        writable_folder(out)
+    live = LiveProgress()
+    with budget.catching_interrupts():
+        try:
+            with _output_to_stderr():
+                front = solve_model(instance, objective or None, settings, budget, live)
+        finally:
+            live.clear()
+        for message in front.warnings:
+            live.say(message)
+        try:
+            if json:
+                print(front.to_json(), flush=True)
+            else:
+                if trace:
+                    print_trace(front)
+                print_pareto(front)
+        finally:
+            if out is not None:
+                front.save(out)
+                live.say(f"Saved front.json, front.csv and front.png in {out}.")
+    if budget.interrupted:
+        raise typer.Exit(130)
+
+
+@contextmanager
+def _output_to_stderr() -> Iterator[None]:
+    """All that the model's code prints: through Python, a logger that holds the stream, a library or a subprocess."""
+    stream = sys.stdout
+    stream.flush()
+    saved = os.dup(1)
+    os.dup2(2, 1)
+    try:
+        with redirect_stdout(sys.stderr):
+            yield
+    finally:
+        stream.flush()
+        os.dup2(saved, 1)
+        os.close(saved)

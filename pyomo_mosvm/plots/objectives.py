@@ -1,0 +1,75 @@
+"""A front of any model: a plane for two objectives, colour for a third, and parallel axes for more."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.collections import LineCollection, PolyCollection
+from numpy.typing import NDArray
+
+from pyomo_mosvm.plots.canvas import BLUE, GREY, ORANGE, label_axes, shortened
+
+Corner = Sequence[float | None]
+_KINDS = ((True, "proven nondominated"), (False, "best found"))
+
+
+def draw_objectives(
+    ax: Axes,
+    title: str,
+    objectives: Sequence[tuple[str, bool]],
+    points: Sequence[tuple[Sequence[float], bool]],
+    boxes: Sequence[tuple[Corner, Corner]],
+) -> None:
+    """Objectives are (name, is maximised), points are (values, is proven), and boxes are (best, worst)."""
+    if not points:
+        ax.set_axis_off()
+        ax.text(0.5, 0.5, f"No points: {title}", ha="center", color=GREY, transform=ax.transAxes)
+        return
+    labels = [f"{shortened(name, 40)} ({'max' if maximised else 'min'})" for name, maximised in objectives]
+    values, proven = np.array([point for point, _ in points]), np.array([flag for _, flag in points])
+    signs = np.array([-1 if maximised else 1 for _, maximised in objectives])
+    if len(objectives) > 3:
+        _draw_parallel(ax, labels, values, signs, proven)
+        label_axes(ax, title, "", "", "upper right")
+        return
+    size = 36 if len(points) < 60 else 14
+    for flag, label in _KINDS:
+        if (chosen := values[proven == flag]).size:
+            style: dict[str, Any] = {"facecolors": BLUE if flag else "white", "edgecolors": BLUE}
+            if len(objectives) == 3:
+                span = {"vmin": values[:, 2].min(), "vmax": values[:, 2].max()}
+                style = {"c": chosen[:, 2], "marker": "o" if flag else "x", **span}
+            drawn = ax.scatter(chosen[:, 0], chosen[:, 1], size, label=label, zorder=3, **style)
+    if len(objectives) == 3:
+        ax.figure.colorbar(drawn, ax=ax).set_label(labels[2], parse_math=False)
+    elif boxes:
+        _draw_boxes(ax, values, signs, boxes)
+    label_axes(ax, title, labels[0], labels[1], "best")
+
+
+def _draw_boxes(ax: Axes, values: NDArray[Any], signs: NDArray[Any], boxes: Sequence[tuple[Corner, Corner]]) -> None:
+    """A side without a bound is drawn a little beyond the points."""
+    reach = np.where(np.ptp(values, axis=0) > 0, np.ptp(values, axis=0) / 10, 1)
+    far = np.array([(values * signs).min(axis=0) - reach, (values * signs).max(axis=0) + reach]) * signs
+    corners = np.array(boxes, dtype=float)
+    shapes = [[(a, b), (c, b), (c, d), (a, d)] for (a, b), (c, d) in np.where(np.isnan(corners), far, corners)]
+    ax.add_collection(PolyCollection(shapes, color=ORANGE, alpha=0.25, label="where more points may lie"))
+
+
+def _draw_parallel(
+    ax: Axes, labels: list[str], values: NDArray[Any], signs: NDArray[Any], proven: NDArray[Any]
+) -> None:
+    """Each point is a line, and each objective's best value is at the top."""
+    best, worst = (values * signs).min(axis=0) * signs, (values * signs).max(axis=0) * signs
+    heights = np.divide(values - worst, best - worst, out=np.ones_like(values), where=best != worst)
+    for flag, label in _KINDS:
+        if lines := [list(enumerate(row)) for row in heights[proven == flag]]:
+            alpha = max(0.15, min(0.8, 15 / len(values)))
+            ax.add_collection(LineCollection(lines, color=BLUE if flag else ORANGE, alpha=alpha, lw=1, label=label))
+    for k in range(len(labels)):
+        ax.text(k, 1.02, f"{best[k]:.7g}", ha="center", va="bottom", color=GREY)
+        ax.text(k, -0.02, f"{worst[k]:.7g}", ha="center", va="top", color=GREY)
+    ax.set_xticks(range(len(labels)), labels, parse_math=False, rotation=15)
+    ax.set_yticks([0, 1], ["worst", "best"])
+    ax.set(xlim=(-0.3, len(labels) - 0.7), ylim=(-0.1, 1.25))
