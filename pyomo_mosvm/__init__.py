@@ -7,6 +7,7 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
+    from pyomo_mosvm.any_model import pareto_front as pareto_front
     from pyomo_mosvm.api import compute_front as compute_front
     from pyomo_mosvm.api import fit as fit
     from pyomo_mosvm.errors import InputError as InputError
@@ -19,6 +20,8 @@ if TYPE_CHECKING:
     from pyomo_mosvm.results.comparison import plot_fronts as plot_fronts
     from pyomo_mosvm.results.front import Front as Front
     from pyomo_mosvm.results.front import load_front as load_front
+    from pyomo_mosvm.results.pareto import ParetoFront as ParetoFront
+    from pyomo_mosvm.results.pareto import load_pareto_front as load_pareto_front
     from pyomo_mosvm.results.point import Point as Point
     from pyomo_mosvm.results.status import Status as Status
     from pyomo_mosvm.results.twin_point import TwinPoint as TwinPoint
@@ -29,6 +32,7 @@ _HOMES = {
     "Front": "results.front",
     "InputError": "errors",
     "MosvmWarning": "errors",
+    "ParetoFront": "results.pareto",
     "Point": "results.point",
     "SolveError": "errors",
     "SparseSVC": "estimators.sparse_svc",
@@ -39,6 +43,8 @@ _HOMES = {
     "compute_front": "api",
     "fit": "api",
     "load_front": "results.front",
+    "load_pareto_front": "results.pareto",
+    "pareto_front": "any_model",
     "plot_fronts": "results.comparison",
     "verify": "proof.checker",
 }

@@ -9,6 +9,7 @@ import typer
 from pyomo_mosvm import __version__
 from pyomo_mosvm.cli.fit import fit
 from pyomo_mosvm.cli.front import front
+from pyomo_mosvm.cli.pareto import pareto
 from pyomo_mosvm.cli.planes import planes
 from pyomo_mosvm.cli.predict import predict
 from pyomo_mosvm.cli.report import report
@@ -25,6 +26,7 @@ app.command()(select)
 app.command()(predict)
 app.command()(report)
 app.command()(planes)
+app.command()(pareto)
 app.command()(reproduce)
 
 
