@@ -1,0 +1,118 @@
+import csv
+import json
+import signal
+import subprocess
+
+import pytest
+
+from pyomo_mosvm import InputError, load_pareto_front, pareto_front
+from pyomo_mosvm.plots.canvas import png
+from tests.pareto_truth import integer_model, random_knapsack
+from tests.truth import ROOT, command
+
+ABSTRACT = """
+import os
+import pyomo.environ as pyo
+print("from Python")
+os.write(1, b"from below Python")
+model = pyo.AbstractModel()
+model.top = pyo.Param()
+model.x = pyo.Var(domain=pyo.Integers, bounds=lambda m: print("from a rule") or (0, m.top))
+model.add_component("=SUM($x^{$)", pyo.Objective(rule=lambda m: m.x))
+model.g = pyo.Objective(rule=lambda m: 1 - m.x / 4)
+if __name__ == "__main__":
+    raise SystemExit("not to be run")
+"""
+
+
+@pytest.fixture
+def files(tmp_path):
+    def write(source=ABSTRACT, data="param top := 4;"):
+        (tmp_path / "model.py").write_text(source)
+        (tmp_path / "data.dat").write_text(data)
+        return tmp_path / "model.py", tmp_path / "data.dat"
+
+    return write
+
+
+def test_json_is_clean_and_the_saved_front_loads(mosvm, files, tmp_path):
+    result = mosvm("pareto", *files(), "--json", "--out", tmp_path / "run", "--reference", "5,2", "--jobs", 1)
+    front = json.loads(result.out)
+    assert (result.status, front["status"], front["complete"], front["hypervolume"]) == (0, "optimal", True, 7.5)
+    assert [(point["objectives"], point["variables"]) for point in front["points"]] == [
+        ([x, 1 - x / 4], {"x": x}) for x in range(5)
+    ]
+    assert all(f"from {where}" in result.err for where in ("Python", "below Python", "a rule"))
+    assert json.loads(load_pareto_front(tmp_path / "run").to_json()) == front
+    header = next(csv.reader((tmp_path / "run/front.csv").read_text().splitlines()))
+    assert header[0].startswith("'")
+    assert header[1:] == ["g", "status", "x"]
+
+
+def test_the_example_prints_its_front_and_trace(mosvm):
+    result = mosvm("pareto", ROOT / "models/knapsack.py", "--objective", "gain", "--objective", "jobs", "--trace")
+    assert "the front is complete" in result.out
+    assert result.out.split()[:3] == ["solve", "objective", "limits"]
+    assert ["33.5", "65", "optimal"] in [line.split() for line in result.out.splitlines()]
+
+
+def test_an_infeasible_model_is_a_result(mosvm, files, tmp_path):
+    result = mosvm("pareto", *files(data="param top := -1;"), "--out", tmp_path / "run")
+    assert result.status == 0
+    assert "Status: infeasible" in result.out
+    assert load_pareto_front(tmp_path / "run").to_frame().empty
+
+
+@pytest.mark.parametrize(
+    ("source", "data", "message"),
+    [
+        ("x = 1\n1 / 0", "", "at line 2: ZeroDivisionError"),
+        ("def (", "", "SyntaxError"),
+        ("raise SystemExit(0)", "", "SystemExit"),
+        ("m = 1", "", "defines no `model`"),
+        ("model = 1", "", "Give a ConcreteModel"),
+        (ABSTRACT, "param nonsense", "cannot be built"),
+        (ABSTRACT, "", "Param value is undefined"),
+        (ABSTRACT + "del model.g", "param top := 4;", "two or more objectives"),
+    ],
+)
+def test_bad_input_gets_one_message(mosvm, files, source, data, message):
+    result = mosvm("pareto", *files(source, data), "--json")
+    assert (result.status, result.out) == (2, "")
+    assert message in result.err.splitlines()[-1]
+    assert result.err.lower().count("error: ") <= 2
+    assert "Traceback" not in result.err
+
+
+def test_ctrl_c_prints_the_partial_front(files):
+    arguments = command("pareto", *files(data="param top := 100000000;"), "--json", "--jobs", 2)
+    with subprocess.Popen(arguments, cwd=ROOT, stdout=subprocess.PIPE, stderr=subprocess.PIPE, text=True) as process:
+        next(line for line in process.stderr if "points after" in line)
+        process.send_signal(signal.SIGINT)
+        front = json.loads(process.communicate()[0])
+    assert (process.returncode, front["status"], front["stopped"]) == (130, "feasible", "interrupted")
+    assert front["points"]
+    assert front["unexplored"]
+
+
+@pytest.mark.parametrize("count", [2, 3, 4])
+def test_the_plot_shows_every_point(count):
+    front = pareto_front(integer_model(*random_knapsack(0, count, items=5)), jobs=1)
+    drawn = []
+    png(lambda ax: drawn.extend(front.plot(ax).collections))
+    assert len(drawn[0].get_segments() if count > 3 else drawn[0].get_offsets()) == len(front.points)
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ("{", "not valid JSON"),
+        ('{"format": 1}', "not written by"),
+        ('{"kind": "pareto", "format": 2}', "Upgrade"),
+        ('{"kind": "pareto"}', "at status"),
+    ],
+)
+def test_a_damaged_file_is_refused(tmp_path, text, message):
+    (tmp_path / "front.json").write_text(text)
+    with pytest.raises(InputError, match=message):
+        load_pareto_front(tmp_path)

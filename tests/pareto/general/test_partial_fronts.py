@@ -1,0 +1,119 @@
+import signal
+
+import numpy as np
+import pyomo.environ as pyo
+import pytest
+
+from pyomo_mosvm import SolveError, pareto_front
+from pyomo_mosvm.pareto.solver import Outcome, Solver, Termination
+from tests.pareto_truth import enumerated, integer_model, line, random_knapsack, vectors
+
+PROBLEM = random_knapsack(5, 3, items=10)
+TRUTH = enumerated(*PROBLEM)
+
+
+@pytest.fixture
+def double(monkeypatch):
+    """`double(n, misbehave)` makes a solver that works n times, and then answers as `misbehave(solver, model)` does."""
+    solve = Solver.solve
+
+    def install(honest, misbehave):
+        def answer(solver, model, seconds):
+            return solve(solver, model, seconds) if solver.solves < honest else misbehave(solver, model)
+
+        monkeypatch.setattr(Solver, "solve", answer)
+
+    return install
+
+
+def fail(solver, model):
+    return Outcome(Termination.FAILED)
+
+
+def crash(solver, model):
+    raise SolveError("The licence has expired.")
+
+
+def stall(solver, model):
+    return Outcome(Termination.STOPPED)
+
+
+def run_out(solver, model):
+    solver.budget.deadline = 0
+    return Outcome(Termination.STOPPED)
+
+
+def interrupt(solver, model):
+    signal.raise_signal(signal.SIGINT)
+    return Outcome(Termination.STOPPED)
+
+
+def deny(solver, model):
+    return Outcome(Termination.INFEASIBLE)
+
+
+def cheat(solver, model):
+    for variable in model.x.values():
+        variable.value = 1
+    return Outcome(Termination.OPTIMAL, 0.0, 0.0)
+
+
+@pytest.mark.parametrize("honest", [1, 14])
+@pytest.mark.parametrize("misbehave", [fail, crash, stall, run_out, interrupt, deny, cheat])
+def test_a_partial_front_is_kept_and_every_claim_in_it_is_true(double, misbehave, honest):
+    double(honest, misbehave)
+    front = pareto_front(integer_model(*PROBLEM), jobs=1)
+    assert (front.status, front.complete) == ("feasible", False)
+    assert front.stopped == {run_out: "time_limit", interrupt: "interrupted"}.get(misbehave)
+    assert front.points
+    assert front.warnings
+    assert {tuple(point.objectives) for point in front.points if point.status == "optimal"} <= TRUTH
+    boxes = np.array([(box.best, box.worst) for box in front.unexplored], dtype=float)
+    for missing in TRUTH - vectors(front):
+        assert (~(missing > boxes[:, 0]) & ~(missing < boxes[:, 1])).all(axis=1).any()
+
+
+def test_failing_from_the_start_is_an_error(double):
+    double(0, crash)
+    with pytest.raises(SolveError, match="licence"):
+        pareto_front(integer_model(*PROBLEM), jobs=1)
+
+
+def test_no_time_at_all_is_not_infeasibility():
+    front = pareto_front(integer_model(*PROBLEM), time_limit=0)
+    assert (front.status, front.stopped, front.points) == ("unknown", "time_limit", [])
+
+
+def test_a_wrong_bound_that_a_later_point_refutes_voids_every_proof(monkeypatch):
+    solve = Solver.solve
+
+    def overconfident(solver, model, seconds):
+        outcome = solve(solver, model, seconds)
+        return outcome._replace(bound=outcome.bound + 2) if solver.solves == 1 else outcome
+
+    monkeypatch.setattr(Solver, "solve", overconfident)
+    front = pareto_front(integer_model(*PROBLEM), jobs=1)
+    assert {front.status} == {point.status for point in front.points} == {"feasible"}
+    assert "contradicted" in front.warnings[0]
+
+
+def test_a_gap_costs_solves_but_no_points():
+    front = pareto_front(integer_model(*PROBLEM), jobs=1, solver_options={"mip_rel_gap": 0.5})
+    assert front.complete
+    assert vectors(front) == TRUTH
+
+
+def test_a_loose_tolerance_proves_nothing():
+    front = pareto_front(line(lambda x: x, lambda x: -x), jobs=1, solver_options={"mip_feasibility_tolerance": 0.1})
+    assert front.status == "feasible"
+    assert "mip_feasibility_tolerance" in front.warnings[0]
+
+
+def test_a_huge_big_m_proves_nothing():
+    m = line(lambda x: x, lambda x: 0)
+    m.y = pyo.Var(bounds=(0, 3))
+    m.link = pyo.Constraint(expr=m.y <= 1e10 * m.x)
+    m.g.expr = -m.y
+    front = pareto_front(m, jobs=1)
+    assert front.status == "feasible"
+    assert "'link'" in front.warnings[0]
