@@ -87,7 +87,7 @@ def test_bad_input_gets_one_message(mosvm, files, source, data, message):
 def test_ctrl_c_prints_the_partial_front(files):
     arguments = command("pareto", *files(data="param top := 100000000;"), "--json", "--jobs", 2)
     with subprocess.Popen(arguments, cwd=ROOT, stdout=subprocess.PIPE, stderr=subprocess.PIPE, text=True) as process:
-        next(line for line in process.stderr if "points after" in line)
+        next(line for line in process.stderr if "Solves: " in line)
         process.send_signal(signal.SIGINT)
         front = json.loads(process.communicate()[0])
     assert (process.returncode, front["status"], front["stopped"]) == (130, "feasible", "interrupted")

@@ -9,7 +9,7 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 
 BASE = 1024
-_LARGEST_PLAIN = 100_000
+_LARGEST_PLAIN = 30_000
 
 
 def digit_count(terms: Mapping[int, Any]) -> int:

@@ -120,16 +120,16 @@ def _goal(name: str, maximised: bool, expression: Affine, columns: Sequence[Colu
     terms, constant = expression
     step = lattice_step(terms, columns)
     discrete = all(columns[j].integer for j in terms)
-    scale = step or (_typical(terms) if discrete else min(Fraction(1), _typical(terms)))
+    scale = step or _typical(terms)
     unit = -scale if maximised else scale
     scaled: Terms = {j: int(a / unit) if step else a / unit for j, a in terms.items()}
     return Goal(name, scaled, unit, constant, step is not None, discrete)
 
 
 def _typical(terms: Terms) -> Fraction:
-    """A power of two near the coefficients' middle. It is never above 1024, since it multiplies tolerances."""
+    """A power of two near the coefficients' middle. It multiplies tolerances, so it only shrinks what is all large."""
     sizes = [math.log2(abs(float(a))) for a in terms.values()]
-    return Fraction(2) ** min(10, round((min(sizes) + max(sizes)) / 2))
+    return Fraction(2) ** min(round((min(sizes) + max(sizes)) / 2), max(0, math.floor(min(sizes))), 10)
 
 
 def _too_wide(coefficients: list[float]) -> bool:

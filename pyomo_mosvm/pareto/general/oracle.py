@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 
 from pyomo_mosvm.budget import Budget
 from pyomo_mosvm.errors import SolveError
+from pyomo_mosvm.pareto.backends import find_backend
 from pyomo_mosvm.pareto.general.neighbours import has_neighbours
 from pyomo_mosvm.pareto.general.program import Program
 from pyomo_mosvm.pareto.general.scalarised import Scalarised
@@ -15,7 +16,8 @@ from pyomo_mosvm.pareto.solver import Solver, Termination
 Levels = tuple[float, ...]
 """One number for each objective, in the units of `Goal`."""
 
-_LARGEST_TRUSTED_LEVEL = 1e9
+_LARGEST_TRUSTED_LEVEL = 1e6
+"""Some solvers prune by a relative tolerance of 1e-7, which beyond this comes near a whole step."""
 
 
 class Solution(NamedTuple):
@@ -46,10 +48,9 @@ class Step(NamedTuple):
 class Oracle:
     def __init__(self, program: Program, name: str | None, options: Mapping[str, Any], budget: Budget) -> None:
         self.program, self.budget = program, budget
-        self.solver = Solver(name, options, budget)
+        tuned = SMALL_MODEL_OPTIONS.get(find_backend(name).name, {}) if has_neighbours(program) else {}
+        self.solver = Solver(name, {**tuned, **options}, budget)
         self.gaps = gap_options(options)
-        if has_neighbours(program):
-            self.solver = Solver(name, SMALL_MODEL_OPTIONS.get(self.solver.backend.name, {}) | dict(options), budget)
         self.problem = Scalarised(program)
 
     def answer(self, query: Query) -> list[Step]:

@@ -11,7 +11,7 @@ from pyomo_mosvm.pareto.general.oracle import Levels, Query
 from pyomo_mosvm.pareto.general.region import Region
 
 _SPREAD = (1 / 2, 1 / 4, 3 / 4, 1 / 8, 5 / 8, 3 / 8, 7 / 8)
-_CONFIRMING_SHARE = 0.1
+_CONFIRMING_SHARE = 1 / 3
 _FAR = 1000
 """No limit counts as this many times an objective's range."""
 
@@ -32,7 +32,7 @@ def spread(region: Region, main: int, budget: Budget) -> Iterator[Query]:
         low, high = region.levels.min(axis=0), region.levels.max(axis=0)
         for share in _SPREAD:
             limits = _without(np.floor(low + share ** (1 / (len(low) - 1)) * (high - low)).tolist(), main)
-            yield Query((main,), limits, seconds=budget.remaining / len(_SPREAD))
+            yield Query(led_by(main, len(limits)), limits, seconds=budget.remaining / 2)
 
 
 def zones(
@@ -55,7 +55,9 @@ def zones(
                 examined.add(point.levels)
                 tied += [] if region.is_efficient(point) else [point.levels]
         if tied:
-            yield Query((*others, main), tied.pop())
+            levels = tied.pop()
+            is_least = region.floor(levels)[main] >= levels[main]
+            yield Query(tuple(others) if is_least else (*others, main), levels)
             continue
         levels = region.levels[:, others]
         reach = np.minimum(region.corners[:, others] - levels.min(axis=0), _FAR * (np.ptp(levels, axis=0) + 1))

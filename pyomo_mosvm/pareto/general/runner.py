@@ -1,6 +1,6 @@
 """Putting queries to an oracle, in this process or in several. Answers are taken in the order of asking."""
 
-import signal
+import pickle
 import time
 from collections import deque
 from collections.abc import Iterator, Mapping
@@ -11,12 +11,11 @@ from typing import Any
 from pyomo_mosvm import workers
 from pyomo_mosvm.budget import Budget
 from pyomo_mosvm.errors import SolveError
+from pyomo_mosvm.pareto.general import worker
 from pyomo_mosvm.pareto.general.oracle import Oracle, Query, Step
 from pyomo_mosvm.pareto.general.program import Program
 
 _WORTH_PROCESSES_SECONDS = 3.0
-_ORACLES: list[Oracle] = []
-"""In a worker, which serves one front only: the oracle that it built for its first query."""
 
 
 class Runner(ExitStack):
@@ -29,8 +28,10 @@ class Runner(ExitStack):
         self.oracle, self.budget = Oracle(program, solver, options, budget), budget
         self.jobs = jobs or workers.available_cores()
         self.warnings: list[str] = []
-        self._task = (program, solver, dict(options), budget.deadline)
+        self._setup = pickle.dumps((program, solver, dict(options), budget)) if self.jobs > 1 else b""
         self._alone_until = time.monotonic() + (0 if jobs else _WORTH_PROCESSES_SECONDS)
+        if jobs is None and budget.remaining < 3 * _WORTH_PROCESSES_SECONDS:
+            self._alone_until = budget.deadline
         self._workers: workers.Workers | None = None
         self._pending: deque[tuple[Query, Future[list[Step]] | None]] = deque()
 
@@ -55,7 +56,7 @@ class Runner(ExitStack):
             return None
         self._workers = self._workers or self.enter_context(workers.processes(self.jobs))
         try:
-            return self._workers.submit(_answer, *self._task, query)
+            return self._workers.submit(worker.answer, self._setup, pickle.dumps(query))
         except RuntimeError as error:  # the pool is broken
             self._go_on_alone(error)
             return None
@@ -78,10 +79,3 @@ class Runner(ExitStack):
         if self.jobs > 1 and not self.budget.spent:
             self.warnings.append(f"A worker was lost ({type(error).__name__}), so the rest ran in one process.")
         self.jobs = 1
-
-
-def _answer(program: Program, solver: str | None, options: dict[str, Any], deadline: float, query: Query) -> list[Step]:
-    if not _ORACLES:
-        signal.signal(signal.SIGINT, signal.SIG_IGN)  # the parent answers Ctrl-C, and ends the workers
-        _ORACLES.append(Oracle(program, solver, options, Budget(0, since=deadline)))
-    return _ORACLES[0].answer(query)

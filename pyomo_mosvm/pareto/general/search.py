@@ -98,8 +98,8 @@ class Search:
                 self._learn(step, query)
             if query.start is not None:
                 self.region.add_point(query.start)  # the solver may have missed it, which must not go unnoticed
-            zones = f", {len(self.region.corners):,} zones open" * (self.grid is None)
-            self.observer(Progress(f"{len(self.region.points):,} points after {len(self.steps):,} solves{zones}"))
+            zones = f", open zones: {len(self.region.corners):,}" * (self.grid is None)
+            self.observer(Progress(f"Solves: {len(self.steps):,}, points: {len(self.region.points):,}{zones}"))
 
     def _started(self, queries: Iterator[Query | None]) -> Iterator[Query | None]:
         """The queries with warm starts, for as long as there is any use in asking."""
