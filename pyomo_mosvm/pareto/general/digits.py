@@ -35,7 +35,7 @@ class Addition:
         split = {j: digits(a, count) for j, a in terms.items()}
         self.carries = [carries.add() for _ in range(count - 1)]
         carry = [0, *self.carries, 0]
-        self.bodies = [
+        self.bodies: list[Any] = [
             sum(parts[i] * x[j] for j, parts in split.items() if parts[i]) + carry[i] - BASE * carry[i + 1]
             for i in range(count)
         ]

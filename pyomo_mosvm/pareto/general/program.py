@@ -4,6 +4,7 @@ import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from fractions import Fraction
+from functools import lru_cache
 from typing import NamedTuple
 
 Exact = int | Fraction
@@ -15,14 +16,16 @@ _LARGEST_MULTIPLE = 10**13
 _FEASIBLE = 1e-6
 
 
+@lru_cache(maxsize=4096)
 def exact(number: float) -> Exact:
     """The number that was meant: 0.1 + 0.2 is 3/10 and 1/3 is a third. Only a few units of rounding are forgiven."""
     if number == int(number):
         return int(number)
-    for meant in (Fraction(f"{number:.13g}"), Fraction(number).limit_denominator(10**4)):
-        if abs(float(meant) - number) <= min(_ROUNDING * abs(number), _FEASIBLE):
-            return meant
-    return Fraction(number)
+    forgiven = min(_ROUNDING * abs(number), _FEASIBLE)
+    if abs(float(decimal := f"{number:.13g}") - number) <= forgiven:
+        return Fraction(decimal)
+    simple = Fraction(number).limit_denominator(10**4)
+    return simple if abs(float(simple) - number) <= forgiven else Fraction(number)
 
 
 class Column(NamedTuple):

@@ -59,8 +59,8 @@ def zones(
             is_least = region.floor(levels)[main] >= levels[main]
             yield Query(tuple(others) if is_least else (*others, main), levels)
             continue
-        levels = region.levels[:, others]
-        reach = np.minimum(region.corners[:, others] - levels.min(axis=0), _FAR * (np.ptp(levels, axis=0) + 1))
+        known = region.levels[:, others]
+        reach = np.minimum(region.corners[:, others] - known.min(axis=0), _FAR * (np.ptp(known, axis=0) + 1))
         widths = np.log1p(np.maximum(reach, 0)).sum(axis=1)
         for query in pending():  # its answer may close the zones that it covers
             widths[(region.corners <= query.limits).all(axis=1)] -= 1e3

@@ -84,7 +84,8 @@ class Scalarised:
 
     def _add_goals(self) -> None:
         m, goals = self.model, self.program.goals
-        bodies, minimised = {}, []
+        bodies: dict[tuple[int, int], Any] = {}
+        minimised = []
         for k, goal in enumerate(goals):
             if goal.lattice and digit_count(goal.terms) > 1:
                 self.wide_goals[k] = Addition(goal.terms, m.x, m.carry)

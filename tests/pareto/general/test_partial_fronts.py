@@ -1,3 +1,4 @@
+import os
 import signal
 
 import numpy as np
@@ -95,6 +96,31 @@ def test_a_wrong_bound_that_a_later_point_refutes_voids_every_proof(monkeypatch)
     front = pareto_front(integer_model(*PROBLEM), jobs=1)
     assert {front.status} == {point.status for point in front.points} == {"feasible"}
     assert "contradicted" in front.warnings[0]
+
+
+def test_the_last_of_the_time_goes_to_proving_the_points_found(monkeypatch):
+    solve = Solver.solve
+
+    def clocked(solver, model, seconds):
+        outcome = solve(solver, model, seconds)
+        solver.budget.deadline -= 1000
+        return outcome
+
+    monkeypatch.setattr(Solver, "solve", clocked)
+    front = pareto_front(integer_model(*random_knapsack(0, 3, items=20)), jobs=1, time_limit=60_000)
+    assert front.stopped == "time_limit"
+    assert 4 * sum(point.status == "feasible" for point in front.points) < len(front.points)
+    assert any(step.limits == step.found for step in front.trace[40:])
+
+
+def test_a_lost_worker_costs_nothing_but_time(monkeypatch):
+    def die(workers, *task):
+        return workers.executor.submit(os._exit, 1)
+
+    monkeypatch.setattr("pyomo_mosvm.workers._Local.submit", die)
+    front = pareto_front(line(lambda x: x, lambda x: -x), jobs=2)
+    assert (front.complete, len(front.points)) == (True, 5)
+    assert "A worker was lost" in front.warnings[0]
 
 
 def test_a_gap_costs_solves_but_no_points():
