@@ -10,6 +10,7 @@ from pyomo_mosvm import __version__
 from pyomo_mosvm.cli.export import export
 from pyomo_mosvm.cli.fit import fit
 from pyomo_mosvm.cli.front import front
+from pyomo_mosvm.cli.pareto import pareto
 from pyomo_mosvm.cli.planes import planes
 from pyomo_mosvm.cli.predict import predict
 from pyomo_mosvm.cli.report import report
@@ -21,17 +22,13 @@ from pyomo_mosvm.cli.verify import verify
 from pyomo_mosvm.errors import InputError, SolveError
 
 app = typer.Typer(add_completion=False, no_args_is_help=True, pretty_exceptions_enable=False)
-app.command()(front)
-app.command()(fit)
-app.command()(verify)
-app.command()(select)
-app.command()(predict)
-app.command()(report)
-app.command()(planes)
-app.command()(study)
-app.command()(reproduce)
-app.command()(export)
-app.command()(solvers)
+_PANELS = {
+    "Fronts and classifiers": (front, fit, verify, select, predict, report, planes),
+    "Models and solvers": (pareto, study, solvers, export, reproduce),
+}
+for _panel, _commands in _PANELS.items():
+    for _command in _commands:
+        app.command(rich_help_panel=_panel)(_command)
 
 
 def _show_version(asked: bool) -> None:
