@@ -165,7 +165,8 @@ def solve_front(
     elif status is Status.FEASIBLE and stopped is None and not found.warnings:
         notes.append(
             "Some limits are unproven: their lower bounds stay below the best points' errors. Columns that are nearly "
-            "dependent, or huge beside their spread, can cause that; so can a gap allowed by --solver-option."
+            "dependent, or huge beside their spread, can cause that; so can a gap allowed by --solver-option, or "
+            "the fixed tolerances of glpk."
         )
     return front_class(settings.model)(
         model=settings.model,

@@ -93,7 +93,8 @@ class Solver:
             results = self._run(model, seconds)
             self.solves += 1
             if results is None:
-                return Outcome(Termination.STOPPED if self.budget.interrupted else Termination.FAILED)
+                ended = Termination.STOPPED if self.budget.interrupted else Termination.FAILED
+                return Outcome(ended, seconds=time.perf_counter() - start)
             found = results.solution_status in (SolutionStatus.optimal, SolutionStatus.feasible)
             self._loader = results.solution_loader if found else None
             if found:
@@ -107,6 +108,8 @@ class Solver:
         if termination is Termination.FAILED and self.budget.reason is not None:
             termination = Termination.STOPPED  # HiGHS reports a cancelled solve as unknown
         bound = results.objective_bound
+        if self.budget.interrupted and self.backend.hears_ctrl_c and termination is not Termination.STOPPED:
+            termination, bound = Termination.STOPPED, None
         if termination not in (Termination.OPTIMAL, Termination.STOPPED) or bound is None or not abs(bound) < 1e19:
             bound = None
         nodes = max(0, int(getattr(results.extra_info, self.backend.node_count, 0)))

@@ -114,7 +114,7 @@ class Subproblems:
 
     def _described(self, weights: Pair, outcome: Outcome) -> str:
         if outcome.termination is Termination.STOPPED and outcome.bound is not None:
-            return f"stopped with the bound {self.tracer.bound(weights, outcome.bound)}"
+            return f"stopped; bound {self.tracer.bound(weights, outcome.bound)}"
         return str(outcome.termination)
 
 

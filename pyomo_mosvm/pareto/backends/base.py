@@ -24,6 +24,8 @@ class Backend:
     """No gap, since one swallows the augmentation; integers tight, since a large M multiplies their slack."""
     warm_options: ClassVar[dict[str, Any]] = {}
     """For callers who supply good starting solutions, which make the solver's own search for them a waste."""
+    hears_ctrl_c: ClassVar[bool] = False
+    """Whether it may get a terminal's Ctrl-C before we know, and take an abandoned LP for a verdict."""
     seed_name: ClassVar[str | None] = None
     thread_name: ClassVar[str | None] = None
     node_count: ClassVar[str] = "nodes"

@@ -5,6 +5,7 @@ Pyomo's own interfaces to them cannot be cancelled, and take the digits of a log
 
 import re
 import shutil
+import signal
 import subprocess
 import time
 from collections.abc import Mapping
@@ -63,11 +64,13 @@ class Run:
                 log = self.process.communicate()[0]
             finally:
                 self.process.kill()
-        self.cut_short = self.cancelled_at is not None or time.monotonic() - began >= self.seconds
+        is_cancelled = self.cancelled_at is not None or self.process.returncode == -signal.SIGINT
+        self.cut_short = is_cancelled or time.monotonic() - began >= self.seconds
         return str(log)
 
 
 class Executable(Backend):
+    hears_ctrl_c = True
     debian_package: ClassVar[str]
     version_command: ClassVar[tuple[str, ...]]
 
