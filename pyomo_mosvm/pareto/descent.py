@@ -22,7 +22,8 @@ def descend(problems: Subproblems, top: int, bottom: int) -> None:
             if values is None:
                 break
             if not beats(previous, values[0]):  # a plateau, which may have very many steps: go to its far end at once
-                tracer.note("f₁ has not risen, so go to the far end of this plateau:")
+                cause = "That is the least f₁" if math.isinf(previous) else "f₁ has not risen"
+                tracer.note(f"{cause}, so find the least f₂ that keeps it:")
                 kept = values[0] + _SLACK * max(1.0, abs(values[0]))
                 values = problems.solve((0.0, 1.0), (kept, limit), budget.remaining / 3).values or values
             if (reached := round(values[1])) < limit:

@@ -85,4 +85,4 @@ def test_a_solver_that_breaks_on_a_model_it_has_taken_fails_only_that_solve(monk
     with problems.attached():
         problems.solve((1, 0))
         monkeypatch.setattr(problems.solver._interface, "solve", lambda *_, **__: 1 / 0)
-        assert problems.solve((0, 1)).outcome == Outcome(Termination.FAILED)
+        assert problems.solve((0, 1)).outcome[:3] == (Termination.FAILED, None, None)
