@@ -11,10 +11,16 @@ from sklearn.model_selection import StratifiedKFold
 from pyomo_mosvm.budget import Budget
 from pyomo_mosvm.data.dataset import Floats, Indices
 from pyomo_mosvm.errors import MosvmWarning
-from pyomo_mosvm.planes import DGEPSVM, FETSVM, GEPSVM, LSTSVM, PSVM, TWSVM, ReGEC
 from pyomo_mosvm.planes.base import PlaneClassifier
+from pyomo_mosvm.planes.dgepsvm import DGEPSVM
+from pyomo_mosvm.planes.fetsvm import FETSVM
+from pyomo_mosvm.planes.gepsvm import GEPSVM
 from pyomo_mosvm.planes.kernel import KernelName
+from pyomo_mosvm.planes.lstsvm import LSTSVM
 from pyomo_mosvm.planes.pair import varying_columns
+from pyomo_mosvm.planes.psvm import PSVM
+from pyomo_mosvm.planes.regec import ReGEC
+from pyomo_mosvm.planes.twsvm import TWSVM
 
 _FOLDS = 3
 _MOST_ROWS = 1000
