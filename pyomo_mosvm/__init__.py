@@ -13,6 +13,8 @@ if TYPE_CHECKING:
     from pyomo_mosvm.errors import InputError as InputError
     from pyomo_mosvm.errors import MosvmWarning as MosvmWarning
     from pyomo_mosvm.errors import SolveError as SolveError
+    from pyomo_mosvm.errors import SolverMissing as SolverMissing
+    from pyomo_mosvm.errors import Unsupported as Unsupported
     from pyomo_mosvm.errors import VerificationError as VerificationError
     from pyomo_mosvm.estimators.sparse_svc import SparseSVC as SparseSVC
     from pyomo_mosvm.estimators.sparse_svc import SparseSVCCV as SparseSVCCV
@@ -35,10 +37,12 @@ _HOMES = {
     "ParetoFront": "results.pareto",
     "Point": "results.point",
     "SolveError": "errors",
+    "SolverMissing": "errors",
     "SparseSVC": "estimators.sparse_svc",
     "SparseSVCCV": "estimators.sparse_svc",
     "Status": "results.status",
     "TwinPoint": "results.twin_point",
+    "Unsupported": "errors",
     "VerificationError": "errors",
     "compute_front": "api",
     "fit": "api",

@@ -1,7 +1,6 @@
 """The one place where Pyomo models are solved."""
 
 import io
-import logging
 import math
 import threading
 import time
@@ -18,6 +17,7 @@ from pyomo.gdp import Disjunct, Disjunction
 
 from pyomo_mosvm.budget import Budget
 from pyomo_mosvm.errors import InputError, SolveError, Unsupported
+from pyomo_mosvm.logs import quiet
 from pyomo_mosvm.pareto.backends import find_backend
 
 _ONE_AT_A_TIME = threading.Lock()
@@ -137,8 +137,9 @@ class Solver:
             _refuse_what_solvers_ignore(model)
         self.backend.release_threads()
         try:
-            # HiGHS also prints while the model is being updated, which Pyomo does not capture.
-            with _quiet("pyomo.contrib.solver"), capture_output(log, capture_fd=True):
+            # HiGHS also prints while the model is being updated, which Pyomo does not capture. Pyomo itself logs
+            # to standard output whenever a solve ends in a way that it has no name for.
+            with quiet("pyomo.contrib.solver"), capture_output(log, capture_fd=True):
                 allowed = min(seconds, self.budget.remaining, _LONGEST)
                 if model is self._model and allowed < _LONGEST:
                     allowed += self.backend.time_already_counted(self._interface)
@@ -184,17 +185,6 @@ class Solver:
         finally:
             done.set()
             watcher.join()
-
-
-@contextmanager
-def _quiet(logger: str) -> Iterator[None]:
-    """Pyomo logs to standard output whenever a solve ends in a way that it has no name for."""
-    level = logging.getLogger(logger).level
-    logging.getLogger(logger).setLevel(logging.ERROR)
-    try:
-        yield
-    finally:
-        logging.getLogger(logger).setLevel(level)
 
 
 def _refuse_what_solvers_ignore(model: Any) -> None:

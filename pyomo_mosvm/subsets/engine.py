@@ -61,7 +61,7 @@ class _Run:
             supply.finish()
         self._write_files()
         lower = self.search.lower_bounds().tolist()
-        findings = Findings(self._fits(), {k: lower[k] for k in self.problem.sizes})
+        findings = Findings(self._fits(), {k: lower[k] for k in self.problem.sizes}, nodes=self.search.nodes)
         if self.search.is_finished:
             findings.warnings += self._doubts(findings)
         return findings
