@@ -1,13 +1,15 @@
 PYTHON ?= python3
+VERSION ?= 3.13
 BIN := .venv/bin
+TESTS := -m pytest -q -n auto --dist loadgroup
 
-.PHONY: demo test check docs
+.PHONY: demo test check docs test-python test-lowest
 
 demo: .venv/installed
 	$(BIN)/mosvm front wine
 
 test: check
-	$(BIN)/pytest -q -n auto --dist loadgroup
+	$(BIN)/python $(TESTS)
 
 check: .venv/installed-dev
 	$(BIN)/ruff check .
@@ -17,6 +19,19 @@ check: .venv/installed-dev
 
 docs: .venv/installed-dev
 	$(BIN)/sphinx-build --fail-on-warning --quiet docs site
+
+# $(1): a Python version; $(2): which versions of the dependencies.
+define test-in-fresh-environment
+	$(BIN)/uv venv --quiet --clear --python $(1) .venv/$@
+	$(BIN)/uv pip install --quiet --python .venv/$@ --resolution $(2) --editable '.[test]'
+	NUMBA_CACHE_DIR=$(CURDIR)/.venv/$@/numba .venv/$@/bin/python $(TESTS)
+endef
+
+test-python: .venv/installed-dev
+	$(call test-in-fresh-environment,$(VERSION),highest)
+
+test-lowest: .venv/installed-dev
+	$(call test-in-fresh-environment,3.11,lowest-direct)
 
 $(BIN)/python:
 	$(PYTHON) -m venv .venv

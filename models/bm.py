@@ -10,8 +10,7 @@ The data file may set `epsilon` (default −n, which allows one feature) and `bi
 
 import pyomo.environ as pyo
 
-from pyomo_mosvm.formulations.bm import bm_model, within
-from pyomo_mosvm.formulations.script import print_solution
+from pyomo_mosvm.formulations import bm_model, print_solution, within
 
 model = bm_model()
 model.epsilon = pyo.Param(domain=pyo.Reals, initialize=lambda m: -m.n.value)

@@ -8,8 +8,7 @@ Run: pyomo solve models/count.py instances/tp1.dat --solver=highs
 The data file may set `C` (default 10) and `big_m` (default 1000).
 """
 
-from pyomo_mosvm.formulations.count import count_model
-from pyomo_mosvm.formulations.script import print_solution, with_single_objective
+from pyomo_mosvm.formulations import count_model, print_solution, with_single_objective
 
 model = with_single_objective(count_model())
 pyomo_postprocess = print_solution

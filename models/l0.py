@@ -8,8 +8,7 @@ The data file may set `C` (default 10) and `big_m` (default 1000).
 
 from functools import partial
 
-from pyomo_mosvm.formulations.l0 import l0_model
-from pyomo_mosvm.formulations.script import print_solution, with_single_objective
+from pyomo_mosvm.formulations import l0_model, print_solution, with_single_objective
 
 model = with_single_objective(l0_model())
 pyomo_postprocess = partial(print_solution, complexity="features")

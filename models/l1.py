@@ -6,8 +6,7 @@ Run: pyomo solve models/l1.py instances/tp1.dat --solver=highs
 The data file may set `C` (default 10).
 """
 
-from pyomo_mosvm.formulations.l1 import l1_model
-from pyomo_mosvm.formulations.script import print_solution, with_single_objective
+from pyomo_mosvm.formulations import l1_model, print_solution, with_single_objective
 
 model = with_single_objective(l1_model())
 pyomo_postprocess = print_solution

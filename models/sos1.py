@@ -10,8 +10,7 @@ The data file may set `C` (default 10).
 
 from functools import partial
 
-from pyomo_mosvm.formulations.script import print_solution, with_single_objective
-from pyomo_mosvm.formulations.sos1 import sos1_model
+from pyomo_mosvm.formulations import print_solution, sos1_model, with_single_objective
 
 model = with_single_objective(sos1_model())
 pyomo_postprocess = partial(print_solution, complexity="features")

@@ -7,8 +7,7 @@ Run: pyomo solve models/svm0.py instances/tp1.dat --solver=highs
 The data file may set `C` (default 10), `sigma` (default 1) and `big_m` (default 1000).
 """
 
-from pyomo_mosvm.formulations.script import print_solution, with_single_objective
-from pyomo_mosvm.formulations.svm0 import svm0_model
+from pyomo_mosvm.formulations import print_solution, svm0_model, with_single_objective
 
 model = with_single_objective(svm0_model())
 pyomo_postprocess = print_solution

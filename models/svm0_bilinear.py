@@ -8,8 +8,7 @@ Run: pyomo solve models/svm0_bilinear.py instances/tp1.dat --solver=scip_direct
 The data file may set `C` (default 10), `sigma` (default 1) and `big_m` (default 1000).
 """
 
-from pyomo_mosvm.formulations.script import print_solution, with_single_objective
-from pyomo_mosvm.formulations.svm0_bilinear import svm0_bilinear_model
+from pyomo_mosvm.formulations import print_solution, svm0_bilinear_model, with_single_objective
 
 model = with_single_objective(svm0_bilinear_model())
 pyomo_postprocess = print_solution

@@ -9,8 +9,7 @@ The data file may set `max_features`, `epsilon` and, for each class, `C`. All ar
 
 import pyomo.environ as pyo
 
-from pyomo_mosvm.formulations.script import print_planes
-from pyomo_mosvm.formulations.twin import twin_model
+from pyomo_mosvm.formulations import print_planes, twin_model
 
 model = twin_model()
 model.max_features = pyo.Param(domain=pyo.NonNegativeIntegers, default=1)

@@ -1,5 +1,6 @@
 """The least error of a linear SVM with k features, for every k.
 
+Public are the names of `__all__` here, in `planes` and in `formulations`; every other module is private.
 Names load on first use, so that importing the package costs nothing.
 """
 
@@ -18,7 +19,9 @@ if TYPE_CHECKING:
     from pyomo_mosvm.errors import VerificationError as VerificationError
     from pyomo_mosvm.estimators.sparse_svc import SparseSVC as SparseSVC
     from pyomo_mosvm.estimators.sparse_svc import SparseSVCCV as SparseSVCCV
+    from pyomo_mosvm.progress import Progress as Progress
     from pyomo_mosvm.proof.checker import verify as verify
+    from pyomo_mosvm.proof.verification import Verification as Verification
     from pyomo_mosvm.results.comparison import plot_fronts as plot_fronts
     from pyomo_mosvm.results.front import Front as Front
     from pyomo_mosvm.results.front import load_front as load_front
@@ -36,6 +39,7 @@ _HOMES = {
     "MosvmWarning": "errors",
     "ParetoFront": "results.pareto",
     "Point": "results.point",
+    "Progress": "progress",
     "SolveError": "errors",
     "SolverMissing": "errors",
     "SparseSVC": "estimators.sparse_svc",
@@ -43,6 +47,7 @@ _HOMES = {
     "Status": "results.status",
     "TwinPoint": "results.twin_point",
     "Unsupported": "errors",
+    "Verification": "proof.verification",
     "VerificationError": "errors",
     "compute_front": "api",
     "fit": "api",

@@ -1,20 +1,16 @@
 """`pareto_front`: the front of any linear Pyomo model."""
 
 import math
-import platform
 import sys
 import time
 import warnings
 from collections.abc import Iterable, Mapping, Sequence
-from importlib import metadata
 from typing import Any
 
 import numpy as np
-from pydantic import ValidationError
 
-from pyomo_mosvm import __version__
 from pyomo_mosvm.budget import Budget
-from pyomo_mosvm.errors import InputError, MosvmWarning, listing
+from pyomo_mosvm.errors import MosvmWarning, listing
 from pyomo_mosvm.pareto.general.model_file import concrete
 from pyomo_mosvm.pareto.general.program import Goal
 from pyomo_mosvm.pareto.general.questions import led_by
@@ -33,7 +29,8 @@ from pyomo_mosvm.results.pareto import (
     Subproblem,
     check_reference,
 )
-from pyomo_mosvm.settings import flag
+from pyomo_mosvm.settings import validated
+from pyomo_mosvm.versions import versions_with
 
 _MOST_VOLUME_WORK = 10**10
 """The hypervolume's cost is exponential in the number of objectives, and must not hold up a finished front."""
@@ -79,13 +76,7 @@ def pareto_front(
 
 
 def pareto_settings(**options: Any) -> ParetoSettings:
-    """Validate options. None stands for an option's default."""
-    try:
-        return ParetoSettings(**{name: value for name, value in options.items() if value is not None})
-    except ValidationError as error:
-        first = error.errors()[0]
-        name, reason = str(first["loc"][0]), first["msg"].replace("Input should", "it should")
-        raise InputError(f"{flag(name)} cannot be {options[name]!r}: {reason}.") from None
+    return validated(ParetoSettings, options)
 
 
 def solve_model(
@@ -155,7 +146,7 @@ def _result(search: Search, settings: ParetoSettings, seconds: float) -> ParetoF
         warnings=[*search.runner.warnings, *_warnings(search)],
         seconds=seconds,
         settings=settings,
-        versions=_versions(search.runner.oracle.solver.backend),
+        versions=versions_with("moocore") | search.runner.oracle.solver.backend.versions(),
     )
 
 
@@ -207,8 +198,3 @@ def _beyond_the_worst(front: ParetoFront) -> list[float]:
     margins = np.where(np.ptp(values, axis=0) > 0, np.ptp(values, axis=0) / 10, 1)
     maximised = [objective.sense == "maximize" for objective in front.objectives]
     return list(map(float, np.where(maximised, values.min(axis=0) - margins, values.max(axis=0) + margins)))
-
-
-def _versions(backend: Any) -> dict[str, str]:
-    ours = {"pyomo-mosvm": __version__, "python": platform.python_version()}
-    return ours | {package: metadata.version(package) for package in ("numpy", "pyomo", "moocore")} | backend.versions()

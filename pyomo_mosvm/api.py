@@ -1,16 +1,12 @@
 """`compute_front` and `fit`: read the data, choose an engine, and return a checked `Front`."""
 
 import os
-import platform
 import sys
 import warnings
 from collections.abc import Callable
-from functools import cache
-from importlib import metadata
 from pathlib import Path
 from typing import Any
 
-from pyomo_mosvm import __version__
 from pyomo_mosvm.budget import Budget
 from pyomo_mosvm.data.costs import read_costs
 from pyomo_mosvm.data.loading import load_dataset
@@ -28,6 +24,7 @@ from pyomo_mosvm.results.point import Point
 from pyomo_mosvm.results.status import Status, weakest
 from pyomo_mosvm.settings import Settings, make_settings
 from pyomo_mosvm.threads import one_blas_thread
+from pyomo_mosvm.versions import versions_with
 
 
 def compute_front(
@@ -187,7 +184,7 @@ def solve_front(
         solves=sum(solver.solves for solver in job.solvers) if engine == "milp" else None,
         settings=settings,
         data=data_record(problem),
-        versions=_versions(found.solver),
+        versions=versions_with("highspy", "clarabel") | (find_backend(found.solver).versions() if found.solver else {}),
     )
 
 
@@ -206,13 +203,6 @@ def data_record(problem: Problem) -> DataRecord:
         encoding=data.encoding,
         scales=dict(zip(data.columns, problem.scales.tolist(), strict=True)),
     )
-
-
-@cache
-def _versions(solver: str | None) -> dict[str, str]:
-    ours = {"pyomo-mosvm": __version__, "python": platform.python_version()}
-    libraries = {package: metadata.version(package) for package in ("numpy", "pyomo", "highspy", "clarabel")}
-    return ours | libraries | (find_backend(solver).versions() if solver else {})
 
 
 def _print_progress(progress: Progress) -> None:

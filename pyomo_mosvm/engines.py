@@ -104,14 +104,14 @@ def check_task(settings: Settings, task: Literal["front", "fit"]) -> None:
 
 def _key(settings: Settings) -> tuple[str, str]:
     variants = (name for model, name in _MODELS if model == settings.model and name in Settings.model_fields)
-    given = [name for name in variants if settings.given(name) and settings.error == "hinge"]
+    given = [name for name in variants if settings._given(name) and settings.error == "hinge"]
     return settings.model, given[0] if given else settings.error
 
 
 def choose_engine(settings: Settings, *, saved: bool = True, resume: bool = False, scheduler: str | None = None) -> str:
     """The engine for these settings, or the reason why they do not go together. `saved` says that there is a RUN."""
     model = check_options(settings)
-    needs_milp = [flag(name) for name in _MILP_OPTIONS if settings.given(name)]
+    needs_milp = [flag(name) for name in _MILP_OPTIONS if settings._given(name)]
     if "tree" not in model.engines:
         needs_milp.insert(0, _spelt(*_key(settings)))
     if settings.engine == "milp":
@@ -187,10 +187,10 @@ def check_options(settings: Settings) -> Model:
     """The model, or the reason why it does not take these options."""
     model, chosen = find_model(settings), _spelt(*_key(settings))
     for (one, other), reason in (_CLASHES | _FIT_CLASHES if is_fit(settings) else _CLASHES).items():
-        if settings.given(one) and settings.given(other):
+        if settings._given(one) and settings._given(other):
             raise InputError(f"{flag(one)} and {flag(other)} do not go together: {reason}. Leave one out.")
     for name in sorted({name for other in _MODELS.values() for name in other.options} - model.options):
-        if settings.given(name):
+        if settings._given(name):
             takers = ", ".join(_spelt(*key) for key, other in _MODELS.items() if name in other.options)
             raise InputError(f"{flag(name)} does not apply to {chosen}. Leave it out, or use one of: {takers}.")
     for name in model.parameters:

@@ -1,7 +1,7 @@
 """The options of a run, validated once, for the command line and for Python alike."""
 
 from collections.abc import Iterable
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any, Literal, TypeVar
 
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, ValidationError
 
@@ -24,6 +24,7 @@ def _limits(value: Any) -> Any:
     return [value] if isinstance(value, str) or not isinstance(value, Iterable) else list(value)
 
 
+Options = TypeVar("Options", bound=BaseModel)
 Names = Annotated[tuple[str, ...], BeforeValidator(_names)]
 Weight = Annotated[float, Field(gt=0, le=1e15)]
 
@@ -73,7 +74,7 @@ class Settings(Reading):
     C: float | None = Field(default=None, ge=1e-9, le=1e9)
     """What the error is multiplied by in a single-objective fit; or a parameter of a model that has a C of its own."""
 
-    def given(self, name: str) -> bool:
+    def _given(self, name: str) -> bool:
         """Whether the option differs from its default."""
         return bool(getattr(self, name) != Settings.model_fields[name].default)
 
@@ -85,12 +86,16 @@ def flag(name: str) -> str:
 
 
 def make_settings(**options: Any) -> Settings:
-    """Validate options. None stands for an option's default."""
+    return validated(Settings, options)
+
+
+def validated(kind: type[Options], options: dict[str, Any]) -> Options:
+    """None stands for an option's default."""
     for name in options:
-        if name not in Settings.model_fields:
-            raise unknown("option", name, Settings.model_fields)
+        if name not in kind.model_fields:
+            raise unknown("option", name, kind.model_fields)
     try:
-        return Settings(**{name: value for name, value in options.items() if value is not None})
+        return kind(**{name: value for name, value in options.items() if value is not None})
     except ValidationError as error:
         first = error.errors()[0]
         name = str(first["loc"][0])

@@ -105,7 +105,7 @@ def _format(out: Path | None, given: str | None) -> str:
 def _refuse_all_but_data(settings: "Settings") -> tuple[float, None]:
     from pyomo_mosvm.settings import flag
 
-    for name in filter(settings.given, _OF_A_SUBPROBLEM):
+    for name in filter(settings._given, _OF_A_SUBPROBLEM):
         raise InputError(
             f"A .dat file holds only the data, and {flag(name)} belongs to a subproblem. Leave it out, or write an "
             ".lp or .mps file."

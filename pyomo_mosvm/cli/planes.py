@@ -78,7 +78,7 @@ def planes(
             print_comparison(comparison)
         if out is not None and comparison.methods:
             model = tuned_model(data, comparison.best.method, **choices)
-            for message in (*model.warnings, *model.save(out, data)):
+            for message in (*model.warnings, *model._save(out, data)):
                 live.say(message)
     if budget.interrupted:
         raise typer.Exit(130)

@@ -41,7 +41,7 @@ def predict(
     reading = make_settings(separator=separator, decimal=decimal, header=header, sheet=sheet, encoding=encoding)
     saved, classifier, name = _load(run, max_features)
     table = read_table(new_data, reading, classifier.inputs or saved.features)
-    scores, rows = classifier.scores_of(table)
+    scores, rows = classifier._scores_of(table)
     used = f"Classifying {len(scores):,} rows with {name}."
     for message in filter(None, [*table.notices, used, rows.notice]):
         print(plain(message), file=sys.stderr)

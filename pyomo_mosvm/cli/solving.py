@@ -52,7 +52,7 @@ def solve_and_show(
             live.say(message)
         try:
             if json:
-                print(result.fit_json() if result.is_fit else result.to_json(), flush=True)
+                print(result._fit_json() if result._is_fit else result.to_json(), flush=True)
             elif result.selection:
                 print_selection(result, result.selection)
             else:

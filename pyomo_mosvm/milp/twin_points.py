@@ -74,6 +74,6 @@ def _point(problem: Problem, fit: Fit, bound: Bound) -> tuple[TwinPoint, str | N
         lower_bound=bound.lower,
         **bound.model_dump(include={"status", "lower_within_bound", "big_m", "cut_off"}),
     )
-    scores = point.scores_at(data.X[:, [data.columns.index(name) for name in point.columns]])
+    scores = point._scores_at(data.X[:, [data.columns.index(name) for name in point._columns]])
     point.misclassified = int(((scores > 0) != (data.y > 0)).sum())
     return point, doubt

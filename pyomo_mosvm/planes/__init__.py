@@ -6,7 +6,7 @@ from pyomo_mosvm.planes.generators import make_crossing_planes, make_xor
 from pyomo_mosvm.planes.gepsvm import GEPSVM
 from pyomo_mosvm.planes.lstsvm import LSTSVM
 from pyomo_mosvm.planes.psvm import PSVM
-from pyomo_mosvm.planes.record import load_plane_model
+from pyomo_mosvm.planes.record import PlaneModel, load_plane_model
 from pyomo_mosvm.planes.regec import ReGEC
 from pyomo_mosvm.planes.twsvm import TWSVM
 
@@ -17,6 +17,7 @@ __all__ = [
     "LSTSVM",
     "PSVM",
     "TWSVM",
+    "PlaneModel",
     "ReGEC",
     "load_plane_model",
     "make_crossing_planes",

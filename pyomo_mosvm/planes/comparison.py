@@ -1,6 +1,5 @@
 """How well each method does on a data set, and the model to keep."""
 
-import json
 import time
 import warnings
 from collections import Counter
@@ -20,6 +19,7 @@ from pyomo_mosvm.planes.record import PlaneModel, record_of
 from pyomo_mosvm.planes.tuning import METHODS, OutOfTime, stratified_folds, tune
 from pyomo_mosvm.progress import Observer, Progress, ignore
 from pyomo_mosvm.results.point import Record
+from pyomo_mosvm.results.storage import strict_json
 
 FOLDS = 10
 _REMEDY = "Try another --method, or --kernel rbf."
@@ -57,7 +57,7 @@ class Comparison(Record):
         return min(self.methods, key=lambda score: (-score.accuracy, score.n_features))
 
     def to_json(self) -> str:
-        return json.dumps(self.model_dump(mode="json"), indent=2, allow_nan=False)
+        return strict_json(self.model_dump(mode="json"))
 
 
 def compare_methods(
@@ -158,8 +158,6 @@ def check_choices(methods: str | Sequence[str], kernel: str, scale: str, seed: i
 
 
 def _check(data: Dataset) -> None:
-    if not isinstance(data, Dataset):
-        raise InputError("The data must be a Dataset. Make one with pyomo_mosvm.data.loading.load_dataset(X, y).")
     if data.sample_weight is not None:
         raise InputError("The plane classifiers take no sample weights. Leave them out.")
     refuse_huge(data.X)

@@ -1,12 +1,11 @@
 """A fitted two-class classifier with its scaling, as plain JSON that predicts exactly what the classifier does."""
 
 import os
-from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal, Self
 
 import numpy as np
 from numpy.typing import NDArray
-from pydantic import Field, PositiveFloat, ValidationError, model_validator
+from pydantic import Field, PositiveFloat, model_validator
 
 from pyomo_mosvm.data.dataset import Dataset, Floats, Label
 from pyomo_mosvm.data.encoding import Column
@@ -19,12 +18,13 @@ from pyomo_mosvm.planes.rule import Rule, winners
 from pyomo_mosvm.planes.tuning import Scaling, Tuned
 from pyomo_mosvm.results.folder import FRONT_FILES, PLANE_FILES, set_aside
 from pyomo_mosvm.results.point import Classifier, Record
+from pyomo_mosvm.results.storage import parse_saved, read_saved
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
 MODEL_FILE, PICTURE_FILE = PLANE_FILES
-_MAX_BYTES = 200_000_000
+FORMAT = 1
 
 
 class KernelRecord(Record):
@@ -74,7 +74,7 @@ class PlaneModel(Classifier):
         """The columns of the input that it needs."""
         return [column.name for column in self.encoding if not set(self.support).isdisjoint(column.encoded)]
 
-    def scores_of(self, table: Table) -> tuple[Floats, NewRows]:
+    def _scores_of(self, table: Table) -> tuple[Floats, NewRows]:
         rows = encode_rows(table, self.encoding, self.features, self.support)
         return self._scores(rows.X) if len(rows.X) else np.zeros(0), rows
 
@@ -83,7 +83,7 @@ class PlaneModel(Classifier):
         mixed = len(set(map(type, self.classes))) > 1
         return np.array(self.classes, dtype=object if mixed else None)[winners(self.decision_function(X))]
 
-    def draw(self, ax: "Axes", data: Dataset) -> None:
+    def _draw(self, ax: "Axes", data: Dataset) -> None:
         """The rows of two-column data, with the boundary and, for a linear model, the planes."""
         from pyomo_mosvm.plots.two_planes import draw_two_planes
 
@@ -107,14 +107,14 @@ class PlaneModel(Classifier):
             + (f", {self.kernel.name} kernel" if self.kernel else ""),
         )
 
-    def save(self, folder: str | os.PathLike[str], data: Dataset | None = None) -> list[str]:
+    def _save(self, folder: str | os.PathLike[str], data: Dataset | None = None) -> list[str]:
         """Write planes.json and, given data with two columns, planes.png. Returns what was done, in words."""
         from pyomo_mosvm.plots.canvas import png
 
         path = writable_folder(folder)
         files = {MODEL_FILE: self.model_dump_json(indent=1).encode()}
         if data is not None and len(data.columns) == 2:
-            files[PICTURE_FILE] = png(lambda ax: self.draw(ax, data))
+            files[PICTURE_FILE] = png(lambda ax: self._draw(ax, data))
         (path / PICTURE_FILE).unlink(missing_ok=True)  # it shows an earlier model
         for name, content in files.items():
             with replacing(path / name) as file:
@@ -149,17 +149,5 @@ def record_of(tuned: Tuned, data: Dataset, doubts: list[str]) -> PlaneModel:
 
 
 def load_plane_model(folder: str | os.PathLike[str]) -> PlaneModel:
-    """Read what `PlaneModel.save` wrote, from its folder or from the file itself."""
-    path = Path(folder) / MODEL_FILE if os.path.isdir(folder) else Path(folder)
-    try:
-        if not path.is_file():
-            raise InputError(f"There is no file {str(path)!r}. Give the folder that the model was saved in.")
-        if path.stat().st_size > _MAX_BYTES:
-            raise InputError(f"{str(path)!r} is over the limit of {_MAX_BYTES:,} bytes. Save a smaller model.")
-        return PlaneModel.model_validate_json(path.read_bytes())
-    except OSError as error:
-        raise InputError(f"Cannot read {str(path)!r}: {error.strerror}. Check its permissions.") from None
-    except ValidationError as error:
-        first = error.errors()[0]
-        cause = " ".join([*map(str, first["loc"]), first["msg"]])
-        raise InputError(f"{str(path)!r} is not a saved plane model ({cause}). Fit and save it again.") from None
+    """Read what `mosvm planes --out` saved, from its folder or from its planes.json."""
+    return parse_saved(PlaneModel, "plane model", *read_saved(folder, MODEL_FILE, FORMAT))

@@ -1,7 +1,6 @@
 """ReGEC (Guarracino, Cifarelli, Seref and Pardalos 2007)."""
 
 from dataclasses import dataclass
-from numbers import Real
 
 import numpy as np
 from scipy import linalg
@@ -32,7 +31,7 @@ class ReGEC(PlaneClassifier):
     delta: float | str = "auto"
 
     def _fit_pair(self, pair: Pair) -> Fit:
-        delta = 0.0 if isinstance(self.delta, Real) and self.delta == 0 else positive_or("auto", "delta", self.delta)
+        delta = 0.0 if np.ndim(self.delta) == 0 and self.delta == 0 else positive_or("auto", "delta", self.delta)
         return fit_path(pair, _path, "delta", delta, _GRID)
 
 

@@ -9,7 +9,7 @@ from matplotlib.ticker import MaxNLocator
 from pyomo_mosvm.plots.canvas import BLUE, GREY, ORANGE, shortened
 from pyomo_mosvm.tolerance import beats
 
-_MOST_LABELS = 5
+_MOST_LABELS, _LONGEST_LABEL = 6, 52
 
 Points = Sequence[tuple[float, float, bool]]
 Bounds = Sequence[tuple[float, float, float]]
@@ -23,11 +23,12 @@ def draw_sizes(ax: Axes, points: Points, supports: Sequence[Sequence[str]], boun
 
     previous: Sequence[str] = ()
     for (size, error, _), support in list(zip(points, supports, strict=True))[:_MOST_LABELS]:
-        if support and len(bounds) <= 40:
-            nested = bool(previous) and set(previous) <= set(support)
-            text = "+ " * nested + ", ".join(name for name in support if not nested or name not in previous)
+        nested = bool(previous) and set(previous) <= set(support)
+        names = [name for name in support if not nested or name not in previous]
+        text = "+ " * nested + ", ".join(names)
+        if names and len(bounds) <= 40 and (len(names) == 1 or len(text) <= _LONGEST_LABEL):  # half a list misleads
             ax.annotate(
-                shortened(text, 40),
+                shortened(text, _LONGEST_LABEL),
                 (size, error),
                 xytext=(5, 5),
                 textcoords="offset points",

@@ -65,7 +65,7 @@ def verify(
 
 def _is_plain_front(front: Front) -> bool:
     """Any setting that this checker does not know may make it another problem."""
-    unknown = [name for name in Settings.model_fields if front.settings.given(name) and name not in _UNDERSTOOD]
+    unknown = [name for name in Settings.model_fields if front.settings._given(name) and name not in _UNDERSTOOD]
     measure = (front.model, front.complexity_name, front.gap, front.big_m, front.selection)
     return not unknown and measure == ("l0", "Number of features", None, None, None)
 

@@ -84,7 +84,7 @@ def _statement(front: Front, problem: Problem) -> list[str]:
         f"{len(data.y):,} rows and {len(names):,} features; class {data.classes[1]!r} against {negative}{label}.",
         "The error is the sum over the rows of the hinge loss, with no bound on the weights.",
     ]
-    given = [name for name in Reading.model_fields if front.settings.given(name)]
+    given = [name for name in Reading.model_fields if front.settings._given(name)]
     restrictions = {
         "The file is read with": ", ".join(f"{name}={getattr(front.settings, name)!r}" for name in given),
         "Rows dropped for missing values": f"{data.dropped_rows:,}" * bool(data.dropped_rows),

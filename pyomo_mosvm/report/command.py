@@ -21,7 +21,7 @@ def repeating_command(front: Front) -> str:
     options: list[tuple[str, object]] = [("label", data.label), ("positive", front.classes[1])]
     options.append(("sample_weight", (data.weight_column or "COLUMN") if data.weighted else None))
     for name, value in settings:
-        if not settings.given(name) or (selection and name == "l1"):
+        if not settings._given(name) or (selection and name == "l1"):
             continue
         if name == "header":
             options.append(("header" if value else "no_header", True))
@@ -38,7 +38,7 @@ def repeating_command(front: Front) -> str:
         options += [("l1", _joined(penalties) if any(penalties) else None), ("metric", selection.metric)]
         options += [("folds", selection.folds), ("seed", selection.seed)]
 
-    words = ["mosvm", "select" if selection else "fit" if front.is_fit else "front", data.source or "DATA"]
+    words = ["mosvm", "select" if selection else "fit" if front._is_fit else "front", data.source or "DATA"]
     for name, value in options:
         if value is not None:
             words += [flag(name)] if value is True and name != "positive" else [flag(name), str(value)]

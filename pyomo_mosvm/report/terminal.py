@@ -51,7 +51,7 @@ def print_table(table: Table, *, wrap: bool = True) -> None:
 
 def print_front(front: Front) -> None:
     table = new_table()
-    for heading in ("k" if front.is_discrete else "complexity", "error", "lower bound", "wrong"):
+    for heading in ("k" if front._is_discrete else "complexity", "error", "lower bound", "wrong"):
         table.add_column(heading, justify="right", no_wrap=True)
     table.add_column("status", no_wrap=True)
     table.add_column("features", overflow="fold")
@@ -66,9 +66,9 @@ def print_front(front: Front) -> None:
         )
     print_table(table)
 
-    if front.is_fit:
+    if front._is_fit:
         _print_fit(front)
-    elif front.is_discrete:
+    elif front._is_discrete:
         _print_idle_sizes(front)
     else:
         unproven = sum(bound.status is not Status.OPTIMAL for bound in front.bounds)
@@ -81,7 +81,7 @@ def print_front(front: Front) -> None:
 def verdict(front: Front) -> str:
     if front.settings.error == "count" and front.status is Status.OPTIMAL_WITHIN_BOUND:
         return "proven only among weights within M that give every correct row a margin of 1"
-    return _VERDICTS[front.status].replace("every limit", "it" if front.is_fit else "every limit")
+    return _VERDICTS[front.status].replace("every limit", "it" if front._is_fit else "every limit")
 
 
 def print_weights(point: Point) -> None:

@@ -19,13 +19,13 @@ def plot_fronts(fronts: Iterable[Front], against: str = "l1", ax: Axes | None = 
     fronts = list(fronts)
     if against not in _AXES:
         raise unknown("norm", against, _AXES)
-    problems = {(f.data.digest, f.data.class_weights, f.error_name, f.settings.l1, f.settings.scale) for f in fronts}
+    problems = {(f.data.digest, f.data.class_weights, f._error_name, f.settings.l1, f.settings.scale) for f in fronts}
     if len(problems) != 1:
         raise InputError("Give one or more fronts with the same data, class weights, error, penalty and scale.")
     across, joined = _AXES[against]
 
     def size(front: Front, point: Point) -> float:
-        return front.norm(point) if against == "l1" else len(point.support)
+        return front._norm(point) if against == "l1" else len(point.support)
 
     series = [
         Series(
@@ -38,5 +38,5 @@ def plot_fronts(fronts: Iterable[Front], against: str = "l1", ax: Axes | None = 
     ]
     ax = ax or new_axes()
     draw_projection(ax, series)
-    label_axes(ax, f"{fronts[0].classes[1]} against {fronts[0].classes[0]}", across, fronts[0].error_name, "best")
+    label_axes(ax, f"{fronts[0].classes[1]} against {fronts[0].classes[0]}", across, fronts[0]._error_name, "best")
     return ax

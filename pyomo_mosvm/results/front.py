@@ -1,22 +1,20 @@
 """A Pareto front with its bounds and provenance, in memory and on disk."""
 
-import json
 import os
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal
 
-from pydantic import Field, ValidationError
+from pydantic import Field
 
 from pyomo_mosvm.budget import StopReason
 from pyomo_mosvm.data.dataset import Label
 from pyomo_mosvm.data.encoding import Column
 from pyomo_mosvm.errors import InputError
-from pyomo_mosvm.files import replacing, writable_folder
-from pyomo_mosvm.results.folder import PLANE_FILES, holds_planes, set_aside
+from pyomo_mosvm.results.folder import holds_planes
 from pyomo_mosvm.results.point import BasePoint, Bound, Point, Record
 from pyomo_mosvm.results.selection import Selection
-from pyomo_mosvm.results.spreadsheet import csv_bytes
 from pyomo_mosvm.results.status import Status
+from pyomo_mosvm.results.storage import parse_saved, read_saved, strict_json, write_front
 from pyomo_mosvm.results.twin_point import TwinPoint
 from pyomo_mosvm.settings import Settings
 
@@ -25,7 +23,6 @@ if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
 FORMAT = 1
-_MAX_BYTES = 200_000_000
 
 
 class DataRecord(Record):
@@ -88,30 +85,30 @@ class Front(Record):
         return f"{self!r}\n{table.to_string(index=False)}"
 
     @property
-    def is_discrete(self) -> bool:
+    def _is_discrete(self) -> bool:
         """Whether the complexity takes whole values only."""
         return all(isinstance(bound.limit, int) for bound in self.bounds)
 
     @property
-    def is_fit(self) -> bool:
+    def _is_fit(self) -> bool:
         """Whether it holds just the point of a single-objective fit."""
         return self.points[0].objective is not None
 
     @property
-    def is_weighted(self) -> bool:
+    def _is_weighted(self) -> bool:
         return self.data.weighted or self.data.class_weights != (1, 1)
 
     @property
-    def error_name(self) -> str:
+    def _error_name(self) -> str:
         name = (
-            "weighted " * self.is_weighted
+            "weighted " * self._is_weighted
             + {"hinge": "hinge error", "count": "misclassified rows"}[self.settings.error]
         )
         return name.capitalize() + " + ℓ₁ penalty" * bool(self.settings.l1)
 
-    def norm(self, point: BasePoint) -> float:
+    def _norm(self, point: BasePoint) -> float:
         """‖w‖₁ of the point's scaled weights."""
-        planes = point.coefficients.values()
+        planes = point._coefficients.values()
         return sum(abs(weight) * self.data.scales[name] for weights, _ in planes for name, weight in weights.items())
 
     def best(self, max_features: int | None = None) -> Point:
@@ -135,12 +132,12 @@ class Front(Record):
         import pandas as pd
 
         fields = ("complexity", "error", "lower_bound", "hinge", "misclassified")
-        anywhere = {name for point in self.points for name in point.columns}
+        anywhere = {name for point in self.points for name in point._columns}
         used = [name for name in self.data.scales if name in anywhere]
 
         def numbers(point: BasePoint) -> dict[str, float]:
             row: dict[str, float] = {}
-            for side, (weights, intercept) in point.coefficients.items():
+            for side, (weights, intercept) in point._coefficients.items():
                 row |= {f"intercept{side}": intercept} | {f"w{side}[{name}]": weights.get(name, 0.0) for name in used}
             return row
 
@@ -152,13 +149,13 @@ class Front(Record):
         )
 
     def to_json(self) -> str:
-        return json.dumps(self.model_dump(mode="json"), indent=2, allow_nan=False)
+        return strict_json(self.model_dump(mode="json"))
 
-    def fit_json(self) -> str:
+    def _fit_json(self) -> str:
         """The one point of a fit, with the result's provenance beside its own fields."""
         whole = self.model_dump(mode="json", exclude={"bounds", "gap"})
         point = whole.pop("points")[0]
-        return json.dumps(point | {key: whole[key] for key in whole if key not in point}, indent=2, allow_nan=False)
+        return strict_json(point | {key: whole[key] for key in whole if key not in point})
 
     def plot(self, ax: "Axes | None" = None) -> "Axes":
         """Draw the front, on `ax` or in a new pyplot figure."""
@@ -168,28 +165,20 @@ class Front(Record):
         ax = ax or new_axes()
         points = [(point.complexity, point.error, point.status is Status.OPTIMAL) for point in self.points]
         bounds = [(bound.limit, bound.lower, bound.upper) for bound in self.bounds]
-        if self.is_discrete:
+        if self._is_discrete:
             draw_sizes(ax, points, [point.support for point in self.points], bounds)
         else:
             draw_curve(ax, points, bounds, convex=self.gap is not None)
         if self.selection:
             ax.axvline(self.chosen.complexity, color="grey", linestyle=":", label="chosen")
         title = f"{self.classes[1]} against {self.classes[0]}: {self.status.replace('_', ' ')}"
-        label_axes(ax, title, self.complexity_name, self.error_name)
+        label_axes(ax, title, self.complexity_name, self._error_name)
         return ax
 
     def save(self, folder: str | os.PathLike[str]) -> None:
         """Write front.json, front.csv and front.png into the folder. A plane classifier in it is set aside."""
-        from pyomo_mosvm.plots.canvas import png
-
-        path, table = writable_folder(folder), self.to_frame()
-        with replacing(path / "front.json") as file:
-            file.write(self.to_json().encode() + b"\n")
-        with replacing(path / "front.csv") as file:
-            file.write(csv_bytes([table.columns, *table.itertuples(index=False)]))
-        with replacing(path / "front.png") as file:
-            file.write(png(self.plot))
-        set_aside(path, PLANE_FILES)
+        table = self.to_frame()
+        write_front(folder, self.to_json(), [table.columns, *table.itertuples(index=False)], self.plot)
 
 
 class TwinFront(Front):
@@ -198,8 +187,8 @@ class TwinFront(Front):
     points: list[TwinPoint] = Field(min_length=1)  # type: ignore[assignment]
 
     @property
-    def error_name(self) -> str:
-        name = "weighted " * self.is_weighted + "twin objective"
+    def _error_name(self) -> str:
+        name = "weighted " * self._is_weighted + "twin objective"
         return f"{name.capitalize()} (C = {self.settings.C or 1:.12g}, ε = {self.settings.l1:.12g})"
 
 
@@ -211,23 +200,10 @@ def load_front(run: str | os.PathLike[str]) -> Front:
     """Read a front from the folder that it was saved in, or from its front.json."""
     if os.path.isdir(run) and not os.path.exists(Path(run) / "front.json") and holds_planes(Path(run)):
         raise InputError(f"{run} holds a plane classifier, which has no front. Give a folder that `mosvm front` wrote.")
-    path = Path(run) / "front.json" if os.path.isdir(run) else Path(run)
-    try:
-        if path.stat().st_size > _MAX_BYTES:
-            raise InputError(f"{path} is larger than the limit of {_MAX_BYTES // 10**6} MB for a saved front.")
-        content = json.loads(path.read_bytes())
-    except OSError as error:
-        raise InputError(f"Cannot read {path}: {error.strerror}. Give a folder that --out wrote.") from None
-    except (ValueError, RecursionError) as error:
-        if isinstance(error, InputError):
-            raise
-        raise InputError(f"{path} is not valid JSON ({error}). Compute the front again.") from None
-    version = content.get("format") if isinstance(content, dict) else None
-    if isinstance(version, int) and version > FORMAT:
-        raise InputError(f"{path} has format {version}, and this version reads up to {FORMAT}. Upgrade pyomo-mosvm.")
-    try:
-        return front_class(content.get("model") if isinstance(content, dict) else None).model_validate(content)
-    except ValidationError as error:
-        first = error.errors()[0]
-        where = ".".join(map(str, first["loc"])) or "its top level"
-        raise InputError(f"{path} is not a saved front: at {where}, {first['msg'].lower()}.") from None
+    path, content = read_saved(run, "front.json", FORMAT)
+    if content.get("kind") == "pareto":
+        raise InputError(
+            f"{path} is from `mosvm pareto`, and holds no classifier. Give a folder that `mosvm front` wrote; in "
+            "Python, read this one with load_pareto_front."
+        )
+    return parse_saved(front_class(content.get("model")), "front", path, content)

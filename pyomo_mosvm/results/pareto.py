@@ -1,44 +1,36 @@
 """The front of any Pyomo model, in memory and on disk. Every vector is in the model's order, senses and units."""
 
-import json
 import math
 import os
 from collections.abc import Sequence
-from pathlib import Path
 from typing import TYPE_CHECKING, Literal, Self
 
-from pydantic import BaseModel, ConfigDict, Field, ValidationError, model_validator
+from pydantic import Field, model_validator
 
 from pyomo_mosvm.budget import StopReason
 from pyomo_mosvm.errors import InputError
-from pyomo_mosvm.files import replacing, writable_folder
-from pyomo_mosvm.results.folder import PLANE_FILES, set_aside
-from pyomo_mosvm.results.spreadsheet import csv_bytes
+from pyomo_mosvm.results.point import Record
+from pyomo_mosvm.results.storage import parse_saved, read_saved, strict_json, write_front
 
 if TYPE_CHECKING:
     import pandas as pd
     from matplotlib.axes import Axes
 
 FORMAT = 1
-_MAX_BYTES = 2_000_000_000
 
 
-class _Strict(BaseModel):
-    model_config = ConfigDict(allow_inf_nan=False)
-
-
-class ParetoSettings(_Strict):
+class ParetoSettings(Record):
     """Each field is the option of the same name."""
 
     points: int | None = Field(default=None, ge=2, le=10_000)
     reference: list[float] | None = None
     solver: str | None = None
-    solver_options: dict[str, bool | int | float | str] = {}
+    solver_options: dict[str, bool | int | float | str] = Field(default_factory=dict)
     time_limit: float | None = Field(default=None, ge=0)
     jobs: int | None = Field(default=None, ge=1, le=1024)
 
 
-class Objective(_Strict):
+class Objective(Record):
     name: str
     sense: Literal["minimize", "maximize"]
     step: float | None
@@ -49,21 +41,21 @@ class Objective(_Strict):
     """A proven bound: no solution is better than this."""
 
 
-class ParetoPoint(_Strict):
+class ParetoPoint(Record):
     objectives: list[float]
     variables: dict[str, int | float]
     status: Literal["optimal", "feasible"]
     """`optimal` if it is proven that no solution dominates it."""
 
 
-class Box(_Strict):
+class Box(Record):
     """The vectors between two corners, both included. None is no bound."""
 
     best: list[float | None]
     worst: list[float | None]
 
 
-class Subproblem(_Strict):
+class Subproblem(Record):
     """One solve: optimise an objective, with none worse than its limit."""
 
     objective: str | None
@@ -74,7 +66,7 @@ class Subproblem(_Strict):
     seconds: float
 
 
-class ParetoFront(_Strict):
+class ParetoFront(Record):
     """The nondominated points that were found, and how much is proven about them."""
 
     format: Literal[1] = 1
@@ -134,7 +126,7 @@ class ParetoFront(_Strict):
         return pd.DataFrame(rows, columns=header)
 
     def to_json(self) -> str:
-        return json.dumps(self.model_dump(mode="json"), indent=2, allow_nan=False)
+        return strict_json(self.model_dump(mode="json"))
 
     def plot(self, ax: "Axes | None" = None) -> "Axes":
         """Draw the front, on `ax` or in a new pyplot figure."""
@@ -154,16 +146,7 @@ class ParetoFront(_Strict):
 
     def save(self, folder: str | os.PathLike[str]) -> None:
         """Write front.json, front.csv and front.png into the folder. A plane classifier in it is set aside."""
-        from pyomo_mosvm.plots.canvas import png
-
-        path = writable_folder(folder)
-        with replacing(path / "front.json") as file:
-            file.write(self.to_json().encode() + b"\n")
-        with replacing(path / "front.csv") as file:
-            file.write(csv_bytes(self._table(True)))
-        with replacing(path / "front.png") as file:
-            file.write(png(self.plot))
-        set_aside(path, PLANE_FILES)
+        write_front(folder, self.to_json(), self._table(True), self.plot)
 
     def _table(self, variables: bool) -> list[list[object]]:
         goals = [objective.name for objective in self.objectives]
@@ -183,24 +166,7 @@ def check_reference(reference: Sequence[float], count: int) -> None:
 
 def load_pareto_front(run: str | os.PathLike[str]) -> ParetoFront:
     """Read a front from the folder that it was saved in, or from its front.json."""
-    path = Path(run) / "front.json" if os.path.isdir(run) else Path(run)
-    try:
-        if path.stat().st_size > _MAX_BYTES:
-            raise InputError(f"{path} is larger than the limit of {_MAX_BYTES // 10**9} GB for a saved front.")
-        text = path.read_bytes()
-    except OSError as error:
-        raise InputError(f"Cannot read {path}: {error.strerror}. Give a folder that --out wrote.") from None
-    try:
-        content = json.loads(text)
-    except (ValueError, RecursionError) as error:
-        raise InputError(f"{path} is not valid JSON ({error}). Compute the front again.") from None
-    if not isinstance(content, dict) or content.get("kind") != "pareto":
+    path, content = read_saved(run, "front.json", FORMAT)
+    if content.get("kind") != "pareto":
         raise InputError(f"{path} was not written by `mosvm pareto`. The front of an SVM is read by load_front.")
-    if isinstance(version := content.get("format"), int) and version > FORMAT:
-        raise InputError(f"{path} has format {version}, and this version reads up to {FORMAT}. Upgrade pyomo-mosvm.")
-    try:
-        return ParetoFront.model_validate(content)
-    except ValidationError as error:
-        first = error.errors()[0]
-        where = ".".join(map(str, first["loc"])) or "its top level"
-        raise InputError(f"{path} is not a saved front: at {where}, {first['msg'].lower()}.") from None
+    return parse_saved(ParetoFront, "front", path, content)

@@ -54,7 +54,7 @@ class Formula(NamedTuple):
 class Classifier(Record):
     """What can be saved, and can score new rows."""
 
-    def scores_of(self, table: Table) -> tuple[Floats, NewRows]:
+    def _scores_of(self, table: Table) -> tuple[Floats, NewRows]:
         raise NotImplementedError
 
     def decision_function(self, X: Any) -> Floats:
@@ -64,7 +64,7 @@ class Classifier(Record):
         original input, in order. Missing values and unseen categories are replaced, with a warning, by the median or
         the commonest category of the training rows.
         """
-        scores, rows = self.scores_of(table_from(X))
+        scores, rows = self._scores_of(table_from(X))
         if rows.notice:
             warnings.warn(rows.notice, MosvmWarning, stacklevel=2)
         return scores
@@ -93,33 +93,33 @@ class BasePoint(Classifier):
     _encoding: tuple[Column, ...] = PrivateAttr(())
 
     @property
-    def coefficients(self) -> dict[str, tuple[dict[str, float], float]]:
+    def _coefficients(self) -> dict[str, tuple[dict[str, float], float]]:
         """The weights and intercept of each plane, by the suffix of its columns in a table."""
         raise NotImplementedError
 
     @property
-    def formulas(self) -> list[Formula]:
+    def _formulas(self) -> list[Formula]:
         """What a reader needs to classify a row."""
         raise NotImplementedError
 
-    def scores_at(self, values: Floats) -> Floats:
+    def _scores_at(self, values: Floats) -> Floats:
         """The scores of rows that are given by their values in `columns`."""
         raise NotImplementedError
 
     @property
-    def columns(self) -> list[str]:
+    def _columns(self) -> list[str]:
         """The encoded columns that it uses."""
-        return list(dict.fromkeys(name for weights, _ in self.coefficients.values() for name in weights))
+        return list(dict.fromkeys(name for weights, _ in self._coefficients.values() for name in weights))
 
     @property
     def inputs(self) -> list[str]:
         """The columns of the input that it needs."""
-        used = set(self.columns)
+        used = set(self._columns)
         return [column.name for column in self._encoding if not used.isdisjoint(column.encoded)]
 
-    def scores_of(self, table: Table) -> tuple[Floats, NewRows]:
-        rows = encode_rows(table, self._encoding, self._features, self.columns)
-        return self.scores_at(rows.X), rows
+    def _scores_of(self, table: Table) -> tuple[Floats, NewRows]:
+        rows = encode_rows(table, self._encoding, self._features, self._columns)
+        return self._scores_at(rows.X), rows
 
     def predict(self, X: Any) -> NDArray[Any]:
         """The class of each row."""
@@ -127,7 +127,7 @@ class BasePoint(Classifier):
         return np.array(self._classes, dtype=None if alike else object)[(self.decision_function(X) > 0).astype(int)]
 
     def _value(self, formula: Formula, values: Floats) -> Floats:
-        by_name = dict(zip(self.columns, values.T, strict=True))
+        by_name = dict(zip(self._columns, values.T, strict=True))
         total = np.full(len(values), formula.intercept)
         for name, weight in formula.weights.items():  # the same sums on every machine
             total += weight * by_name[name]
@@ -135,7 +135,7 @@ class BasePoint(Classifier):
 
     def _drawn(self, X: Any, y: Any, dimensions: int) -> tuple[list[str], Floats, NDArray[np.bool_]]:
         """The columns to draw, their values, and which rows are of the positive class."""
-        used, columns = self.columns, [name for column in self._encoding for name in column.encoded]
+        used, columns = self._columns, [name for column in self._encoding for name in column.encoded]
         if not len(used) <= dimensions <= len(columns):
             raise InputError(
                 f"A classifier that uses {len(used)} of {len(columns)} columns cannot be drawn in {dimensions} "
@@ -156,15 +156,15 @@ class Point(BasePoint):
     intercept: float
 
     @property
-    def coefficients(self) -> dict[str, tuple[dict[str, float], float]]:
+    def _coefficients(self) -> dict[str, tuple[dict[str, float], float]]:
         return {"": (self.weights, self.intercept)}
 
     @property
-    def formulas(self) -> list[Formula]:
+    def _formulas(self) -> list[Formula]:
         return [Formula("score", self.weights, self.intercept)]
 
-    def scores_at(self, values: Floats) -> Floats:
-        return self._value(self.formulas[0], values)
+    def _scores_at(self, values: Floats) -> Floats:
+        return self._value(self._formulas[0], values)
 
     def plot(self, X: Any, y: Any, ax: "Axes | None" = None) -> "Axes":
         """Draw rows and their labels with the separating and bounding planes, for at most three columns in use.

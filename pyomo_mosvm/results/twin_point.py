@@ -42,11 +42,11 @@ class TwinPoint(BasePoint):
         return self
 
     @property
-    def coefficients(self) -> dict[str, tuple[dict[str, float], float]]:
+    def _coefficients(self) -> dict[str, tuple[dict[str, float], float]]:
         return {str(side): (plane.weights, plane.intercept) for side, plane in enumerate(self.planes)}
 
     @property
-    def formulas(self) -> list[Formula]:
+    def _formulas(self) -> list[Formula]:
         formulas = []
         for name, plane, fixed in zip(self._classes, self.planes, self.fixed_distances, strict=True):
             length = self._length(plane)
@@ -60,13 +60,13 @@ class TwinPoint(BasePoint):
         from pyomo_mosvm.plots.two_planes import draw_two_planes
 
         names, values, second = self._drawn(X, y, 2)
-        used, ax = [names.index(name) for name in self.columns], ax or new_axes()
+        used, ax = [names.index(name) for name in self._columns], ax or new_axes()
         lines = [[*(plane.weights.get(name, 0.0) for name in names), plane.intercept] for plane in self.planes]
         draw_two_planes(
             ax,
             X=values,
             second=second,
-            score=lambda points: self.scores_at(points[:, used]),
+            score=lambda points: self._scores_at(points[:, used]),
             planes=np.array(lines),
             columns=names,
             classes=list(map(str, self._classes)),
@@ -74,8 +74,8 @@ class TwinPoint(BasePoint):
         )
         return ax
 
-    def scores_at(self, values: Floats) -> Floats:
-        first, second = (np.abs(self._value(formula, values)) / (formula.length or 1.0) for formula in self.formulas)
+    def _scores_at(self, values: Floats) -> Floats:
+        first, second = (np.abs(self._value(formula, values)) / (formula.length or 1.0) for formula in self._formulas)
         return first - second
 
     def _length(self, plane: Plane) -> float:

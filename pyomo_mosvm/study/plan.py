@@ -151,7 +151,7 @@ def _load(name: str, instance: Instance, folder: Path, settings: Settings, label
 
 def _problem(settings: Settings) -> dict[str, Any]:
     """The options of the problem that differ from their defaults and have an effect."""
-    options = {name: getattr(settings, name) for name in _PROBLEM if settings.given(name)}
+    options = {name: getattr(settings, name) for name in _PROBLEM if settings._given(name)}
     if settings.model == "l0" and not settings.l1:
         options.pop("scale", None)
     if "sigma" in options:
@@ -163,7 +163,7 @@ def _problem(settings: Settings) -> dict[str, Any]:
 
 
 def _comparison(settings: Settings) -> str:
-    options = _problem(settings) | {name: getattr(settings, name) for name in _RANGE if settings.given(name)}
+    options = _problem(settings) | {name: getattr(settings, name) for name in _RANGE if settings._given(name)}
     spelt = {name: json.dumps(value, sort_keys=True, ensure_ascii=False) for name, value in options.items()}
     return ", ".join([settings.model, *(f"{name} = {text}" for name, text in spelt.items() if name != "model")])
 

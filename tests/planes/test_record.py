@@ -24,14 +24,14 @@ DATA = load_dataset(FRAME, np.where(SIGNS > 0, "yes", "no"))
 def test_a_saved_model_predicts_exactly_the_same(method, kernel, tmp_path):
     scaling = scaling_of(DATA.X, True)
     classifier = METHODS[method].classifier(kernel=kernel).fit(scaling(DATA.X), DATA.y)
-    record_of(Tuned(scaling, classifier), DATA, []).save(tmp_path)
+    record_of(Tuned(scaling, classifier), DATA, [])._save(tmp_path)
     model, new = load_plane_model(tmp_path), DATA.X * 1.00001
     assert np.array_equal(model.decision_function(new), classifier.decision_function(scaling(new)))
     assert (model.predict(new) == np.where(classifier.predict(scaling(new)) > 0, "yes", "no")).all()
 
 
 def test_a_model_without_features_predicts_the_larger_class(tmp_path):
-    tuned_model(load_dataset(np.ones((5, 2)), list("abbab")), "twsvm").save(tmp_path)
+    tuned_model(load_dataset(np.ones((5, 2)), list("abbab")), "twsvm")._save(tmp_path)
     model = load_plane_model(tmp_path)
     assert model.predict(np.zeros((2, 2))).tolist() == ["b", "b"]
     assert "larger class" in model.warnings[0]
@@ -55,7 +55,7 @@ def test_a_damaged_file_is_refused(change, tmp_path):
     with pytest.raises(InputError, match="There is no file"):
         load_plane_model(tmp_path)
     (tmp_path / MODEL_FILE).write_text(json.dumps(tuned_model(DATA, "gepsvm").model_dump() | change))
-    with pytest.raises(InputError, match="not a saved plane model"):
+    with pytest.raises(InputError, match="has format 2" if "format" in change else "not a saved plane model"):
         load_plane_model(tmp_path)
 
 
@@ -63,21 +63,21 @@ def test_the_picture_has_the_planes_in_the_datas_units_and_text_as_text():
     X, y = make_crossing_planes(random_state=0)
     data = load_dataset(pd.DataFrame(X * [1, 50] + [3, 0], columns=["$a^$", "b"]), np.array(["$x_$", "_y"])[y])
     model, ax = tuned_model(data, "regec"), Figure().add_subplot()
-    model.draw(ax, data)
+    model._draw(ax, data)
     for line, slope in zip(ax.lines, (50, -50), strict=False):
         assert line.get_ydata() == pytest.approx(slope * (line.get_xdata() - 3), abs=1e-3)
     labels = [text.get_text() for text in ax.get_legend().get_texts()]
     assert labels == ["$x_$", "_y", "plane of $x_$", "plane of _y", "boundary"]
-    assert png(lambda ax: model.draw(ax, data)).startswith(b"\x89PNG")
+    assert png(lambda ax: model._draw(ax, data)).startswith(b"\x89PNG")
 
 
 @pytest.mark.parametrize(("kernel", "X"), [("rbf", X[:, 2:]), ("linear", np.ones((30, 2)))])
 def test_the_picture_draws_no_plane_where_there_is_none(kernel, X):
     data, ax = load_dataset(X, SIGNS), Figure().add_subplot()
-    tuned_model(data, "gepsvm", kernel=kernel).draw(ax, data)
+    tuned_model(data, "gepsvm", kernel=kernel)._draw(ax, data)
     assert [text.get_text() for text in ax.get_legend().get_texts()][2:] == ["boundary"] * (kernel == "rbf")
 
 
 def test_a_picture_needs_two_columns():
     with pytest.raises(InputError, match="two columns"):
-        tuned_model(DATA, "psvm").draw(Figure().add_subplot(), DATA)
+        tuned_model(DATA, "psvm")._draw(Figure().add_subplot(), DATA)

@@ -67,7 +67,7 @@ def test_a_failed_save_leaves_the_old_files(front, tmp_path, monkeypatch):
         ("[]", "not a saved front"),
         ("9" * 5000, "not valid JSON"),
         (json.dumps({"format": 99}), "Upgrade"),
-        (None, "Cannot read"),
+        (None, "There is no file"),
     ],
 )
 def test_a_damaged_run_is_explained(tmp_path, content, message):
