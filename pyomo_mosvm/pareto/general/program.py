@@ -133,6 +133,10 @@ def lattice_step(terms: Terms, columns: Sequence[Column]) -> Fraction | None:
     return step if all(-_LARGEST_MULTIPLE <= a / step <= _LARGEST_MULTIPLE for a in numbers) else None
 
 
+def crossed(lower: Exact | float | None, upper: Exact | float | None) -> bool:
+    return lower is not None and upper is not None and lower > upper
+
+
 def _rational(value: float) -> Exact:
     return value if isinstance(value, int) else Fraction(value)
 

@@ -6,13 +6,13 @@ from contextlib import contextmanager
 from typing import Any
 
 import pyomo.environ as pyo
-from pyomo.common.collections import ComponentMap
+from pyomo.common.collections import ComponentMap, ComponentSet
 from pyomo.common.log import LoggingIntercept
 from pyomo.repn import generate_standard_repn
 
 from pyomo_mosvm.errors import InputError, listing, unknown
 from pyomo_mosvm.pareto.general.normal_form import Relation, normal_form
-from pyomo_mosvm.pareto.general.program import Affine, Column, Exact, Ordered, Program, exact
+from pyomo_mosvm.pareto.general.program import Affine, Column, Exact, Ordered, Program, crossed, exact
 
 _TRANSFORMATIONS = {
     "Disjunct": "gdp.bigm",
@@ -46,7 +46,10 @@ def read_program(model: Any, chosen: Iterable[Any] | None = None) -> Program:
         ordered = [reader.ordered(sos) for sos in model.component_data_objects(pyo.SOSConstraint, active=True)]
         every = ComponentMap((v, None) for v in (*model.component_data_objects(pyo.Var), *reader.places))
         variables = {variable.name: reader.variable(variable) for variable in every}
-    return normal_form(reader.columns, rows, ordered, goals, variables)
+    try:
+        return normal_form(reader.columns, rows, ordered, goals, variables)
+    except OverflowError:
+        raise InputError("The model's numbers differ by more than floating point can hold. Rescale them.") from None
 
 
 @contextmanager
@@ -62,13 +65,14 @@ def staying_fresh(model: Any) -> Iterator[None]:
 
 def _objectives(model: Any, chosen: Iterable[Any] | None) -> list[Any]:
     blocks = model.block_data_objects(active=True)
-    found = [part for block in blocks for part in block.component_data_objects(pyo.Objective, descend_into=False)]
+    parts = (part for block in blocks for part in block.component_data_objects(pyo.Objective, descend_into=False))
+    found = list(ComponentSet(parts))  # a Reference shows an objective a second time
     if chosen is not None:
         known: dict[str, list[Any]] = {}
         for part in model.component_data_objects(pyo.Objective):
             for name in {part.name, part.parent_component().name}:
                 known.setdefault(name, []).append(part)
-        single = isinstance(chosen, str) or hasattr(chosen, "ctype")
+        single = isinstance(chosen, str) or hasattr(chosen, "ctype") or not isinstance(chosen, Iterable)
         names = [str(getattr(item, "name", item)) for item in ([chosen] if single else chosen)]
         if missing := [name for name in names if name not in known]:
             raise unknown("objective", missing[0], known)
@@ -105,12 +109,13 @@ class _Reader:
         return Ordered([self._place(variable) for variable, _ in members], sos.level)
 
     def variable(self, variable: Any) -> Affine:
-        """One that nothing uses is given the value nearest to 0 that its bounds allow."""
-        if variable in self.places:
-            return Affine({self.places[variable]: 1})
-        if variable.fixed and variable.value is not None:
-            return Affine({}, _finite(variable, variable.value))
-        return Affine({}, _column(variable).nearest_zero)
+        """One that nothing uses is given the value nearest to 0 that its bounds allow, if they allow any."""
+        if variable not in self.places:
+            if variable.fixed and variable.value is not None:
+                return Affine({}, _finite(variable, variable.value))
+            if not crossed((column := _column(variable)).lower, column.upper):
+                return Affine({}, column.nearest_zero)
+        return Affine({self._place(variable): 1})
 
     def _place(self, variable: Any) -> int:
         if variable not in self.places:

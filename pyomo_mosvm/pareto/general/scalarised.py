@@ -7,7 +7,7 @@ from typing import Any
 import pyomo.environ as pyo
 
 from pyomo_mosvm.pareto.general.digits import Addition, digit_count, digits
-from pyomo_mosvm.pareto.general.program import Program, Row
+from pyomo_mosvm.pareto.general.program import Program, Row, crossed
 
 _LARGEST_COST = 2**16
 
@@ -25,7 +25,7 @@ class Scalarised:
         m.rows.add(m.zero <= 0)
         for variable, (lower, upper, integer) in zip(m.x.values(), program.columns, strict=True):
             variable.domain = pyo.Integers if integer else pyo.Reals
-            if _crossed(lower, upper):
+            if crossed(lower, upper):
                 m.rows.add(m.zero >= 1)
             else:
                 variable.bounds = tuple(None if side is None else float(side) for side in (lower, upper))
@@ -67,7 +67,7 @@ class Scalarised:
 
     def _add_row(self, row: Row) -> None:
         m = self.model
-        if _crossed(row.lower, row.upper):
+        if crossed(row.lower, row.upper):
             m.rows.add(m.zero >= 1)
         elif row.whole and digit_count(row.terms) > 1:
             for sign, side in ((1, row.upper), (-1, row.lower)):
@@ -98,7 +98,3 @@ class Scalarised:
         m.limit = pyo.Param(list(bodies), mutable=True, initialize=0.0)
         m.within = pyo.Constraint(list(bodies), rule=lambda m, k, place: bodies[k, place] <= m.limit[k, place])
         m.minimised = pyo.Objective(range(len(goals) + 1), rule=lambda m, k: [*minimised, m.zero][k])
-
-
-def _crossed(lower: Any, upper: Any) -> bool:
-    return lower is not None and upper is not None and bool(lower > upper)

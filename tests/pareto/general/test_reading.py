@@ -60,6 +60,18 @@ def test_objectives_can_be_picked_and_ordered(scattered):
         pareto_front(scattered, objectives=["inner.gian", "indexed"])
 
 
+def test_a_reference_is_no_second_objective(scattered):
+    scattered.alias = pyo.Reference(scattered.inner.gain)
+    assert len(pareto_front(scattered, jobs=1).objectives) == 3
+
+
+@pytest.mark.parametrize(("domain", "bounds"), [(pyo.Reals, (3, 1)), (pyo.Integers, (0.2, 0.8))])
+def test_an_unused_variable_with_no_possible_value_is_infeasible(domain, bounds):
+    m = line(lambda x: x, lambda x: -x)
+    m.unused = pyo.Var(domain=domain, bounds=bounds)
+    assert pareto_front(m, jobs=1).status == "infeasible"
+
+
 def test_a_transformed_disjunction_is_obeyed():
     m = line(lambda x: x, lambda x: -x)
     m.either = Disjunction(expr=[[m.x <= 1], [m.x >= 4]])
@@ -78,12 +90,13 @@ def test_a_transformed_disjunction_is_obeyed():
         (lambda m: pyo.Objective(expr=m.x + math.nan), "bad holds the number nan"),
         (lambda m: pyo.Constraint(expr=math.inf * m.x <= 1), "bad holds the number"),
         (lambda m: pyo.Constraint(expr=m.x <= math.nan), "bad .*nan"),
+        (lambda m: pyo.Constraint(expr=1e-300 * m.free <= 1e19), "Rescale"),
         (lambda m: pyo.Constraint(expr=m.unset * m.x <= 1), "bad cannot be evaluated"),
     ],
 )
 def test_what_cannot_be_solved_is_refused_by_name(component, message, capfd):
     m = line(lambda x: x, lambda x: -x)
-    m.unset = pyo.Param(mutable=True)
+    m.unset, m.free = pyo.Param(mutable=True), pyo.Var()
     m.bad = component(m)
     with pytest.raises(InputError, match=message):
         pareto_front(m)
@@ -96,6 +109,7 @@ def test_what_cannot_be_solved_is_refused_by_name(component, message, capfd):
         ({"points": 1}, "--points cannot be 1"),
         ({"reference": [1]}, "needs 2 finite numbers"),
         ({"objectives": "f"}, "two or more objectives"),
+        ({"objectives": 2}, "Unknown objective"),
         ({"data": {}}, "is concrete"),
         ({"solver_options": {"mip_rel_gapp": 1}}, "Did you mean"),
     ],
