@@ -18,6 +18,7 @@ from pyomo_mosvm.errors import InputError, MosvmWarning, listing
 from pyomo_mosvm.pareto.general.model_file import concrete
 from pyomo_mosvm.pareto.general.program import Goal
 from pyomo_mosvm.pareto.general.questions import led_by
+from pyomo_mosvm.pareto.general.rays import improving_ray
 from pyomo_mosvm.pareto.general.reading import read_program, staying_fresh
 from pyomo_mosvm.pareto.general.region import Region
 from pyomo_mosvm.pareto.general.runner import Runner
@@ -96,10 +97,12 @@ def solve_model(
     if settings.reference is not None:
         check_reference(settings.reference, len(program.goals))
     with Runner(program, settings.solver, settings.solver_options, budget, settings.jobs) as runner:
-        search = Search(runner, settings.points, observer)
+        ray = improving_ray(program, settings.solver, settings.solver_options, budget)
+        search = Search(runner, ray, settings.points, observer)
         search.run()
     front = _result(search, settings, time.perf_counter() - start)
     if front.points:
+        front.warnings += _lost_in_rounding(front, search)
         front.reference = settings.reference or _beyond_the_worst(front)
         count, size = len(front.objectives), len(front.points)
         if count <= 4 or (count <= 31 and (size <= 12 or size ** (count - 3) <= _MOST_VOLUME_WORK)):
@@ -111,7 +114,7 @@ def solve_model(
 def _result(search: Search, settings: ParetoSettings, seconds: float) -> ParetoFront:
     goals, region, status = search.goals, search.region, search.verdict
     free = (math.inf,) * len(goals)
-    if search.doubts or search.unbounded:  # keep the points that were checked, and none of the solver's bounds
+    if search.doubts or status == "unbounded":  # keep the points that were checked, and none of the solver's bounds
         region = Region(goals)
         for point in [] if status == "unbounded" else search.region.points:
             region.add_point(point)
@@ -176,11 +179,11 @@ def _warnings(search: Search) -> list[str]:
         return []
     if status == "infeasible":
         return ["The model is infeasible, so it has no front."]
-    if status == "unbounded":
-        return [f"{search.unbounded!r} is unbounded, so the front is empty or infinite. Bound that objective."]
+    if status == "unbounded" and search.ray:
+        return [f"{search.ray.objective!r} is unbounded, so the front is empty or infinite. Bound that objective."]
     messages = [f"{doubt} So nothing is proven but that the points are feasible." for doubt in search.doubts]
-    if search.unbounded:
-        messages.append(f"The solver calls {search.unbounded!r} infeasible or unbounded.")
+    if search.ray and search.region.points:
+        return messages
     if failed := [step for step in search.steps if step.termination is Termination.FAILED]:
         messages.append(f"{len(failed)} of {len(search.steps)} solves failed. {failed[0].error or ''}".strip())
     is_open = len(search.region.corners) > 0
@@ -188,7 +191,11 @@ def _warnings(search: Search) -> list[str]:
         cause = "Ctrl-C" if search.budget.interrupted else "the time limit"
         messages.append(f"Stopped by {cause}: points may be missing, and those marked feasible may be dominated.")
     elif is_open and search.grid is None:
-        messages.append("The solver left subproblems unfinished, so points may be missing.")
+        ended = all(step.termination not in (Termination.FAILED, Termination.STOPPED) for step in search.steps)
+        fault = "'s bounds are too rough for a proof" if ended else " left subproblems unfinished"
+        messages.append(f"The solver{fault}, so points may be missing. Try another solver, or tighter bounds.")
+    if not search.region.points:
+        return messages
     if is_open and search.grid is not None:
         continuous = [goal.name for goal in search.goals if not goal.discrete]
         why = f"{listing(continuous)} are continuous, so t" if len(continuous) > 1 else "T"
@@ -196,9 +203,19 @@ def _warnings(search: Search) -> list[str]:
     elif len(search.off_lattice) > 1:
         messages.append(
             f"The values of {listing(search.off_lattice)} lie on no lattice, so points closer than their tolerance may "
-            "be missing. Round the coefficients for a proof."
+            "be missing. A proof needs integer variables and rounded coefficients in all objectives but one."
         )
     return messages
+
+
+def _lost_in_rounding(front: ParetoFront, search: Search) -> list[str]:
+    """A constant can be so large that floats no longer show the steps of an objective."""
+    return [
+        f"Some values of {goal.name!r} differ by less than floating point can show beside its constant, so points may "
+        "look dominated. Leave the constant out."
+        for k, goal in enumerate(search.goals)
+        if goal.lattice and len({point.objectives[k] for point in front.points}) < len(set(search.region.levels[:, k]))
+    ]
 
 
 def _beyond_the_worst(front: ParetoFront) -> list[float]:

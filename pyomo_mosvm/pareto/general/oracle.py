@@ -76,13 +76,20 @@ class Oracle:
         return steps
 
     def _minimise(self, k: int, limits: Levels, start: Solution | None, share: Budget) -> list[Step]:
-        """Where the solver's bound does not prove its solution, ask for a better one until there is none."""
+        """Where the solver's bound does not prove its solution, ask for a better one until there is none.
+
+        "Infeasible or unbounded" is settled by asking for any solution at all.
+        """
         steps = [self._solve(k, limits, start, share)]
         while self.program.goals[k].lattice and steps[-1].termination is Termination.OPTIMAL:
             found = steps[-1].found
             if found is None or steps[-1].bound >= found.levels[k] or abs(found.levels[k]) >= 2**53:
                 break
             steps.append(self._solve(k, (*limits[:k], found.levels[k] - 1, *limits[k + 1 :]), None, share))
+        if steps[-1].termination is Termination.INFEASIBLE_OR_UNBOUNDED and (len(steps) > 1 or start is None):
+            steps.append(self._solve(None, steps[-1].limits, None, share))
+        if steps[-1].termination is Termination.INFEASIBLE:
+            return [step._replace(bound=steps[-1].limits[k] + 1) if step.found else step for step in steps]
         return steps
 
     def _solve(self, k: int | None, limits: Levels, start: Solution | None, share: Budget) -> Step:
@@ -92,11 +99,18 @@ class Oracle:
         except SolveError as error:
             return Step(k, limits, Termination.FAILED, None, -math.inf, 0.0, str(error))
         termination = outcome.termination
+        if k is None and termination is Termination.INFEASIBLE_OR_UNBOUNDED:  # there is no objective to be unbounded
+            termination = Termination.INFEASIBLE
         found = None if outcome.objective is None else self._solution(limits)
         if (termination is Termination.OPTIMAL and found is None) or (termination is Termination.INFEASIBLE and start):
             reason = "The solver's answer did not hold when it was checked."
             return Step(k, limits, Termination.FAILED, None, -math.inf, outcome.seconds, reason)
         bound = math.inf if termination is Termination.INFEASIBLE else self._trusted(k, outcome.bound)
+        if found:  # the solver took its solution to be within the limits, so an excess by rounding is within them too
+            limits = tuple(
+                level if 0 < level - limit < goal.resolution(level) / 1000 else limit
+                for goal, level, limit in zip(self.program.goals, found.levels, limits, strict=True)
+            )
         return Step(k, limits, termination, found, bound, outcome.seconds)
 
     def _trusted(self, k: int | None, bound: float | None) -> float:

@@ -32,10 +32,10 @@ class Region:
         y, step = np.array(point.levels), self._steps(point.levels)
         self.contradicted |= self.is_empty(np.where([goal.lattice for goal in self.goals], y, y + step / 2))
         self._split(y, step)
-        if (self.levels < y + step).all(axis=1).any():
+        if (self.levels - y < step).all(axis=1).any():
             self._dropped.append(point.levels)
             return 0
-        kept = ~(y < self.levels + step).all(axis=1)
+        kept = ~(y - self.levels < step).all(axis=1)
         self._dropped += map(tuple, self.levels[~kept])
         self.points = [*(old for old, stays in zip(self.points, kept, strict=True) if stays), point]
         self.levels = np.r_[self.levels[kept], [y]]
@@ -83,7 +83,7 @@ class Region:
             return None
         for k in order:
             least = self.levels[inside, k].min()
-            inside = inside[self.levels[inside, k] < least + self.goals[k].resolution(least)]
+            inside = inside[self.levels[inside, k] - least < self.goals[k].resolution(least)]
         return self.points[inside[0]]
 
     def _steps(self, levels: Levels) -> NDArray[Any]:

@@ -10,6 +10,7 @@ from pyomo_mosvm.errors import SolveError, listing
 from pyomo_mosvm.pareto.general import questions
 from pyomo_mosvm.pareto.general.neighbours import Pool, has_neighbours
 from pyomo_mosvm.pareto.general.oracle import Levels, Query, Solution, Step
+from pyomo_mosvm.pareto.general.rays import Ray
 from pyomo_mosvm.pareto.general.region import Region
 from pyomo_mosvm.pareto.general.runner import Runner
 from pyomo_mosvm.pareto.solver import Termination
@@ -23,13 +24,13 @@ _MOST_FAILURES_IN_A_ROW = 10
 
 
 class Search:
-    def __init__(self, runner: Runner, grid: int | None, observer: Observer) -> None:
+    def __init__(self, runner: Runner, ray: Ray | None, grid: int | None, observer: Observer) -> None:
         self.runner, self.budget, self.observer = runner, runner.budget, observer
         self.program, self.goals = runner.oracle.program, runner.oracle.program.goals
         self.region = Region(self.goals)
         self.steps: list[Step] = []
-        self.unbounded: str | None = None
-        """The name of an objective that has no optimum."""
+        self.ray = ray
+        """If there is one, and any solution, its objective has no optimum."""
         self.off_lattice = [goal.name for goal in self.goals if not goal.lattice]
         if grid is None and sum(not goal.discrete for goal in self.goals) > 1:
             grid = max(3, min(21, round(100 ** (1 / (len(self.goals) - 1)))))
@@ -40,13 +41,14 @@ class Search:
 
     def run(self) -> None:
         count = len(self.goals)
-        self._ask(questions.payoff_rows(count, self.budget))
+        if self.ray is None:
+            self._ask(questions.payoff_rows(count, self.budget))
         if not self.region.points:
             self._ask(iter([Query((), (math.inf,) * count)]))
-        if not self.region.points:
-            failed = [step for step in self.steps if step.termination is Termination.FAILED]
-            if failed and len(self.region.corners) and not self.budget.spent:
-                raise SolveError(failed[0].error or "The solver failed before it found any solution.")
+        failed = [step for step in self.steps if step.termination is Termination.FAILED]
+        if failed and not self.region.points and len(self.region.corners) and not self.budget.spent:
+            raise SolveError(failed[0].error or "The solver failed before it found any solution.")
+        if self.ray or not self.region.points:
             return
         main = self._main_goal()
         if self.grid is not None:
@@ -63,6 +65,8 @@ class Search:
         oracle, doubts = self.runner.oracle, list(self.program.doubts)
         if loose := dict.fromkeys([*oracle.solver.loosened, *(oracle.gaps if self.off_lattice else [])]):
             doubts.append(f"The solver option {listing(loose)} makes the solver's bounds too rough.")
+        if self.ray and not self.ray.holds and self.region.points:
+            doubts.append(f"{self.ray.objective!r} seems unbounded, but that could not be confirmed. Bound it.")
         if self.region.contradicted:
             doubts.append("The solver contradicted itself: a solution turned up where it had said that there is none.")
         if len(self.off_lattice) == 1 and self.region.is_blurred():
@@ -78,8 +82,8 @@ class Search:
         closed = not len(self.region.corners) and not self.doubts
         if not self.region.points:
             return "infeasible" if closed else "unknown"
-        if self.unbounded is not None:
-            return "unknown" if self.doubts else "unbounded"
+        if self.ray:
+            return "unbounded" if self.ray.holds else "unknown"
         return "optimal" if closed and (len(self.off_lattice) <= 1 or self._is_ideal()) else "feasible"
 
     def _is_ideal(self) -> bool:
@@ -96,15 +100,16 @@ class Search:
         for query, steps in self.runner.answers(self._started(queries)):
             for step in steps:
                 self._learn(step, query)
-            if query.start is not None:
-                self.region.add_point(query.start)  # the solver may have missed it, which must not go unnoticed
+            # A start that the solver missed must not go unnoticed. But a sample takes none that it would never prove.
+            if query.start and (self.grid is None or self.region.is_empty(np.array(query.start.levels))):
+                self.region.add_point(query.start)
             zones = f", open zones: {len(self.region.corners):,}" * (self.grid is None)
             self.observer(Progress(f"Solves: {len(self.steps):,}, points: {len(self.region.points):,}{zones}"))
 
     def _started(self, queries: Iterator[Query | None]) -> Iterator[Query | None]:
         """The queries with warm starts, for as long as there is any use in asking."""
         while len(self.region.corners) and self._failures < _MOST_FAILURES_IN_A_ROW:
-            if self.unbounded is not None and self.region.points:
+            if self.ray and self.region.points:
                 return
             query = next(queries, None)
             yield query._replace(start=self._start(query)) if query and query.order else query
@@ -127,7 +132,7 @@ class Search:
             and step.goal is not None
             and (is_unlimited or self.region.best((), step.limits))
         ):
-            self.unbounded = self.unbounded or self.goals[step.goal].name
+            self.ray = self.ray or Ray(self.goals[step.goal].name, holds=False)
         self.region.add_bound(step.goal, step.limits, step.bound)
         if step.found is not None:
             if self.region.add_point(step.found) and len(query.order) == 1:

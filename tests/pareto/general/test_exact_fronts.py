@@ -123,6 +123,11 @@ def test_whole_endpoints_do_not_make_a_continuous_front_complete():
     assert {point.status for point in front.points} == {"optimal"}
 
 
+def test_a_sample_holds_proven_points_only():
+    front = solved(integer_model(*random_knapsack(0, items=40)), points=5)
+    assert [point.status for point in front.points] == ["optimal"] * 5
+
+
 def test_a_grid_reaches_beyond_the_payoff_tables_range():
     corners = np.array([(0, 5, 5), (5, 0, 5), (5, 5, 0), (1, 1, 9)])
     m = pyo.ConcreteModel()
@@ -153,6 +158,44 @@ def test_an_unbounded_objective_ends_the_search(second, domain):
     assert "'f' is unbounded" in front.warnings[0]
 
 
+def test_a_slow_ray_is_found():
+    m = line(lambda x: -x, lambda x: x, pyo.Reals, (0, None))
+    m.y = pyo.Var()
+    m.slow = pyo.Constraint(expr=m.x <= 1e-7 * m.y)
+    assert solved(m).status == "unbounded"
+
+
+def test_a_far_side_is_not_unboundedness():
+    m = line(lambda x: x, lambda x: 0)
+    m.y = pyo.Var()
+    m.far = pyo.Constraint(expr=1e-12 * m.y <= 1e9)
+    m.g.expr = -m.y
+    assert solved(m).status == "unknown"
+
+
+def test_values_that_floats_cannot_tell_apart_get_a_warning():
+    front = solved(line(lambda x: x + 1e17, lambda x: -x))
+    assert [point.variables["x"] for point in front.points] == [0, 1, 2, 3, 4]
+    assert "may look dominated" in front.warnings[0]
+
+
+def test_values_beyond_the_whole_floats_prove_nothing():
+    front = solved(line(lambda x: x, lambda x: -x, bounds=(10**17, 10**17)))
+    assert (front.status, vectors(front)) == ("feasible", {(1e17, -1e17)})
+
+
+def test_an_optimum_proven_by_infeasibility_is_a_bound():
+    front = solved(line(lambda x: x, lambda x: -x, bounds=(10**7, 10**7 + 2)))
+    assert [objective.ideal for objective in front.objectives] == [10**7, -(10**7) - 2]
+
+
+def test_every_point_of_a_linear_programs_grid_is_proven():
+    costs, *rest = random_knapsack(0, items=6)
+    m = integer_model(np.sqrt(costs), *rest)
+    m.x.domain = pyo.Reals
+    assert {point.status for point in solved(m).points} == {"optimal"}
+
+
 @pytest.mark.parametrize(
     "rule", [lambda m: m.x >= 5, lambda m: 2 * m.x == 3, lambda m: 0 * m.x >= 1, lambda m: m.x + m.y <= -1]
 )
@@ -162,6 +205,7 @@ def test_an_infeasible_model_is_called_so_even_with_an_unbounded_relaxation(rule
     m.f.expr, m.impossible = m.free, pyo.Constraint(rule=rule)
     front = solved(m)
     assert (front.status, front.complete, front.points) == ("infeasible", False, [])
+    assert not front.unexplored
 
 
 def test_payoff_table_and_hypervolume():

@@ -81,8 +81,46 @@ def test_failing_from_the_start_is_an_error(double):
 
 
 def test_no_time_at_all_is_not_infeasibility():
-    front = pareto_front(integer_model(*PROBLEM), time_limit=0)
+    front = pareto_front(integer_model(*PROBLEM), time_limit=0, points=5)
     assert (front.status, front.stopped, front.points) == ("unknown", "time_limit", [])
+    assert not any("sampled" in warning for warning in front.warnings)
+
+
+@pytest.mark.parametrize("lie", [Outcome(Termination.INFEASIBLE), Outcome(Termination.OPTIMAL, 0.0, 0.0)])
+def test_unboundedness_does_not_rest_on_the_solvers_word(monkeypatch, lie):
+    solve = Solver.solve
+
+    def blind(solver, model, seconds):
+        outcome = solve(solver, model, seconds)
+        return outcome if outcome.termination is Termination.OPTIMAL else lie
+
+    monkeypatch.setattr(Solver, "solve", blind)
+    assert pareto_front(line(lambda x: -x, lambda x: -x, bounds=(0, None)), jobs=1).status == "unbounded"
+
+
+def test_infeasible_or_unbounded_is_settled(monkeypatch):
+    solve = Solver.solve
+
+    def vague(solver, model, seconds):
+        outcome = solve(solver, model, seconds)
+        is_empty = outcome.termination is Termination.INFEASIBLE
+        return Outcome(Termination.INFEASIBLE_OR_UNBOUNDED) if is_empty else outcome
+
+    monkeypatch.setattr(Solver, "solve", vague)
+    front = pareto_front(integer_model(*PROBLEM), jobs=1)
+    assert (front.complete, vectors(front)) == (True, TRUTH)
+    assert any(step.outcome == "infeasible or unbounded" for step in front.trace)
+
+
+def test_rough_bounds_are_named_as_the_cause(monkeypatch):
+    solve = Solver.solve
+    monkeypatch.setattr(Solver, "solve", lambda *arguments: solve(*arguments)._replace(bound=-1.0))
+    m = line(lambda x: x, lambda x: 0)
+    m.y = pyo.Var(bounds=(0, 1))
+    m.g.expr = m.y
+    front = pareto_front(m, jobs=1)
+    assert front.status == "feasible"
+    assert "bounds are too rough" in front.warnings[0]
 
 
 def test_a_wrong_bound_that_a_later_point_refutes_voids_every_proof(monkeypatch):
