@@ -12,6 +12,7 @@ from pyomo_mosvm.plots.canvas import BLUE, GREY, ORANGE, label_axes, shortened
 
 Corner = Sequence[float | None]
 _KINDS = ((True, "proven nondominated"), (False, "best found"))
+_PLAIN_POWERS = (-5, 10)
 
 
 def draw_objectives(
@@ -42,10 +43,16 @@ def draw_objectives(
                 style = {"c": chosen[:, 2], "marker": "o" if flag else "x", **span}
             drawn = ax.scatter(chosen[:, 0], chosen[:, 1], size, label=label, zorder=3, **style)
     if len(objectives) == 3:
-        ax.figure.colorbar(drawn, ax=ax).set_label(labels[2], parse_math=False)
+        bar = ax.figure.colorbar(drawn, ax=ax)
+        bar.set_label(labels[2], parse_math=False)
+        bar.ax.ticklabel_format(axis="y", useOffset=False, scilimits=_PLAIN_POWERS)
     elif boxes:
         _draw_boxes(ax, values, signs, boxes)
+    ax.ticklabel_format(useOffset=False, scilimits=_PLAIN_POWERS)
+    ax.locator_params(axis="x", nbins=6)
     label_axes(ax, title, labels[0], labels[1], "best")
+    if legend := ax.get_legend():
+        legend.set_frame_on(True)  # or its markers pass for points
 
 
 def _draw_boxes(ax: Axes, values: NDArray[Any], signs: NDArray[Any], boxes: Sequence[tuple[Corner, Corner]]) -> None:
@@ -68,8 +75,8 @@ def _draw_parallel(
             alpha = max(0.15, min(0.8, 15 / len(values)))
             ax.add_collection(LineCollection(lines, color=BLUE if flag else ORANGE, alpha=alpha, lw=1, label=label))
     for k in range(len(labels)):
-        ax.text(k, 1.02, f"{best[k]:.7g}", ha="center", va="bottom", color=GREY)
-        ax.text(k, -0.02, f"{worst[k]:.7g}", ha="center", va="top", color=GREY)
+        ax.text(k, 1.02, f"{best[k]:.10g}", ha="center", va="bottom", color=GREY)
+        ax.text(k, -0.02, f"{worst[k]:.10g}", ha="center", va="top", color=GREY)
     ax.set_xticks(range(len(labels)), labels, parse_math=False, rotation=15)
     ax.set_yticks([0, 1], ["worst", "best"])
     ax.set(xlim=(-0.3, len(labels) - 0.7), ylim=(-0.1, 1.25))

@@ -10,7 +10,7 @@ _VERDICTS = {
     "feasible": "the front is not proven complete",
     "infeasible": "the model has no solution",
     "unbounded": "an objective has no optimum",
-    "unknown": "no solution was found, and nothing is proven",
+    "unknown": "nothing is proven",
 }
 
 
@@ -21,9 +21,12 @@ def print_pareto(front: ParetoFront) -> None:
         rows = zip(front.objectives, front.payoff_table, strict=True)
         _print(["payoff table", *names], ([objective.name, *map(_number, row)] for objective, row in rows))
     if front.hypervolume is not None:
-        print(f"Hypervolume: {_number(front.hypervolume)}, from the reference point {_vector(front.reference)}.")
+        print(f"Hypervolume: {front.hypervolume:.10g}, from the reference point {_vector(front.reference)}.")
     if front.points and front.unexplored:
         print(f"Boxes that may hold more points: {len(front.unexplored):,}. --json lists them.")
+    for objective in front.objectives if front.points else ():
+        if objective.tolerance:
+            print(f"Values of {objective.name!r} within {objective.tolerance:.2g} count as equal.")
     print(
         f"Status: {front.status} ({_VERDICTS[front.status]}). "
         f"Points: {len(front.points):,}. Solves: {len(front.trace):,}, in {front.seconds:.2f} s."

@@ -3,6 +3,7 @@ import json
 import signal
 import subprocess
 
+import numpy as np
 import pytest
 
 from pyomo_mosvm import InputError, load_pareto_front, pareto_front
@@ -56,6 +57,13 @@ def test_the_example_prints_its_front_and_trace(mosvm):
     assert ["33.5", "65", "optimal"] in [line.split() for line in result.out.splitlines()]
 
 
+def test_a_tolerance_is_printed_beside_complete(mosvm, files):
+    source = ABSTRACT + "model.y = pyo.Var(bounds=(0, 1))\nmodel.h = pyo.Objective(rule=lambda m: m.y)"
+    verdict = mosvm("pareto", *files(source), "--jobs", 1).out.splitlines()[-2:]
+    assert verdict[0] == "Values of 'h' within 1e-06 count as equal."
+    assert "the front is complete" in verdict[1]
+
+
 def test_an_infeasible_model_is_a_result(mosvm, files, tmp_path):
     result = mosvm("pareto", *files(data="param top := -1;"), "--out", tmp_path / "run")
     assert result.status == 0
@@ -101,6 +109,16 @@ def test_the_plot_shows_every_point(count):
     drawn = []
     png(lambda ax: drawn.extend(front.plot(ax).collections))
     assert len(drawn[0].get_segments() if count > 3 else drawn[0].get_offsets()) == len(front.points)
+
+
+@pytest.mark.parametrize("count", [2, 4])
+def test_the_plot_shows_large_values_in_full(count):
+    m = integer_model(np.eye(count), [-1] * count, [[1] * count], [1])
+    m.obj_list[1].expr += 10**8 + 10
+    front, axes = pareto_front(m, jobs=1), []
+    png(lambda ax: axes.append(front.plot(ax)))
+    labels = axes[0].texts[:2] if count > 3 else axes[0].get_xticklabels()
+    assert all(label.get_text().startswith("1000000") for label in labels)
 
 
 @pytest.mark.parametrize(
