@@ -87,3 +87,8 @@ def test_a_study_keeps_its_runs(saved, mosvm):
     runs = json.loads(mosvm("study", saved / "study.toml", "--out", saved / "study", "--json").out)["runs"]
     assert [(run["status"], bool(run["flag"])) for run in runs] == [("optimal", False), ("feasible", True)]
     assert {path: path.read_bytes() for path in saved.glob("study/runs/*.json")} == before
+
+
+def test_a_front_of_another_model_is_no_classifier(saved, mosvm):
+    result = mosvm("report", saved / "pareto")
+    assert (result.status, "is from `mosvm pareto`" in result.err) == (2, True)

@@ -1,6 +1,7 @@
 """The `mosvm` command. Commands import what they need when they run, so that `--help` is instant."""
 
 import io
+import os
 import sys
 from typing import Annotated, NoReturn
 
@@ -60,6 +61,16 @@ def main() -> None:
         _fail(error, 1)
     except MemoryError:
         _fail("Out of memory. Take a sample of the rows, or leave out columns.", 1)
+    finally:
+        _flush()
+
+
+def _flush() -> None:
+    """A reader that has had enough, such as `head`, is no fault to report when the interpreter ends."""
+    try:
+        sys.stdout.flush()
+    except BrokenPipeError:
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
 
 
 def _fail(cause: object, status: int) -> NoReturn:

@@ -100,8 +100,12 @@ class ParetoFront(Record):
             raise ValueError("a point has the wrong number of objectives")
         return self
 
+    @property
+    def _count(self) -> str:
+        return f"{len(self.points):,} point" + "s" * (len(self.points) != 1)
+
     def __repr__(self) -> str:
-        return f"<ParetoFront of {len(self.objectives)} objectives: {len(self.points)} points, {self.status}>"
+        return f"<ParetoFront of {len(self.objectives)} objectives: {self._count}, {self.status}>"
 
     def __str__(self) -> str:
         table = self.to_frame(variables=False).to_string(index=False)
@@ -137,7 +141,7 @@ class ParetoFront(Record):
         kind = "complete" if self.complete else "sampled" if self.grid else "not proven complete"
         draw_objectives(
             ax,
-            f"{len(self.points):,} point{'s' * (len(self.points) != 1)}: {kind}" if self.points else self.status,
+            f"{self._count}: {kind}" if self.points else self.status,
             [(objective.name, objective.sense == "maximize") for objective in self.objectives],
             [(point.objectives, point.status == "optimal") for point in self.points],
             [(box.best, box.worst) for box in self.unexplored],

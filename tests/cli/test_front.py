@@ -70,3 +70,10 @@ def test_help_loads_no_heavy_library():
     )
     assert "--max-features" in loaded
     assert loaded.endswith("[]\n")
+
+
+def test_a_reader_that_leaves_early_causes_no_traceback(monkeypatch):
+    monkeypatch.delenv("PYTHONUNBUFFERED", raising=False)
+    with subprocess.Popen(command("solvers", "--json"), stdout=subprocess.PIPE, stderr=subprocess.PIPE) as process:
+        process.stdout.close()
+        assert process.stderr.read() == b""
