@@ -7,6 +7,7 @@ import time
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from enum import StrEnum
+from functools import cached_property
 from typing import Any, NamedTuple
 
 import pyomo.environ as pyo
@@ -80,7 +81,6 @@ class Solver:
         self.loosened = [key for key, value in chosen.items() if self.backend.loosens(key, value)]
         """The caller's options that make the solver's bounds too rough to prove anything."""
         self.solves = self.nodes = 0
-        self._interface = self.backend.new_interface()
         self._model: Any = None
         self._loader: Any = None
 
@@ -127,9 +127,14 @@ class Solver:
             return None
         return [duals[constraint] for constraint in constraints]
 
+    @cached_property
+    def _interface(self) -> Any:
+        """Made on demand: a Gurobi interface that is never used gives back a licence that others still hold."""
+        return self.backend.new_interface()
+
     @property
     def _native(self) -> Any:
-        return getattr(self._interface, "_solver_model", None)
+        return getattr(vars(self).get("_interface"), "_solver_model", None)
 
     def _run(self, model: Any, seconds: float) -> Any:
         log = io.StringIO()
@@ -159,8 +164,8 @@ class Solver:
         except Exception as error:
             if refusal := self.backend.refusal(error):
                 raise refusal from None
-            if model is self._model or self.budget.interrupted:  # only this one solve has failed
-                return None
+            if model is self._model or self.budget.interrupted or self.backend.is_numerical(error):
+                return None  # only this one solve has failed
             raise SolveError(f"The solver {self.backend.name} refused the model or failed: {error}") from error
         finally:
             self.backend.release_threads()

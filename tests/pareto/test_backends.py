@@ -1,3 +1,4 @@
+import gc
 import json
 import threading
 
@@ -170,3 +171,14 @@ def test_what_each_solver_does_when_tried_is_what_it_declares(mosvm):
     assert [each["name"] for each in listed] == ["highs", "scip", "gurobi", "cbc", "glpk"]
     for each in listed:
         assert {name for name, able in each["capabilities"].items() if able} == BACKENDS[each["name"]].capabilities
+
+
+@pytest.mark.parametrize("solver", installed("gurobi"))
+def test_a_solver_that_is_never_used_gives_back_no_licence(solver):
+    from pyomo.contrib.solver.solvers.gurobi.gurobi_direct_base import GurobiDirectBase
+
+    gc.collect()
+    holders = GurobiDirectBase._num_gurobipy_env_clients
+    Solver(solver)
+    gc.collect()
+    assert GurobiDirectBase._num_gurobipy_env_clients == holders

@@ -78,6 +78,10 @@ class Backend:
         """The error for the user, if this one of the solver's is about its licence."""
         return None
 
+    def is_numerical(self, error: Exception) -> bool:
+        """Whether this error of the solver's says that it took the model, and got stuck on its numbers."""
+        return False
+
     def checked(self, options: Mapping[str, Any]) -> dict[str, Any]:
         """The options as the solver wants them. Solvers mention a bad one only in their log, so ask beforehand."""
         return {name: self.check_option(name, value) for name, value in options.items()}

@@ -39,5 +39,8 @@ class Scip(Backend):
             raise self.bad_value(name, value) from None
         return value
 
+    def is_numerical(self, error: Exception) -> bool:
+        return "error in LP solver" in str(error)
+
     def cancel(self, native: Any) -> None:
         """SCIP holds the interpreter while it solves, and answers Ctrl-C itself."""
