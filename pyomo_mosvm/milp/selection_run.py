@@ -115,12 +115,16 @@ class SelectionRun(ModelRun):
             self.data,
             self.subproblems,
             bounds,
-            self.solver_bounds,
+            self.confirmed(self.solver_bounds),
             lambda k: self.best(k).error,
             remedy=self.remedy,
             doubt=self.doubt(),
         )
         record_claims(self.job, self.findings, self.subproblems, self.data.error_unit, {k: k for k in sizes})
+
+    def confirmed(self, claims: dict[float, float]) -> dict[float, float]:
+        """What stands of the solver's bounds: all of them, where the weights are bounded."""
+        return claims
 
     def doubt(self) -> str | None:
         """Why this formulation's numbers are too uneven to trust the solver's bounds, if they are."""

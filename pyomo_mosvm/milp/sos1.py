@@ -1,11 +1,17 @@
 """The ℓ₀ front with SOS1 constraints in place of a big M."""
 
+from dataclasses import replace
+
 import numpy as np
 
-from pyomo_mosvm.errors import listing
+from pyomo_mosvm.errors import ranges
 from pyomo_mosvm.formulations.sos1 import sos1_model
+from pyomo_mosvm.lp.support import SupportLP
 from pyomo_mosvm.milp.selection_run import SelectionRun
-from pyomo_mosvm.milp.weight_bounds import TRUSTED, WeightBounds
+from pyomo_mosvm.milp.weight_bounds import WeightBounds
+from pyomo_mosvm.progress import Progress
+from pyomo_mosvm.subsets import engine as tree
+from pyomo_mosvm.tolerance import beats
 
 
 class Run(SelectionRun):
@@ -15,23 +21,27 @@ class Run(SelectionRun):
         free = np.full(len(self.data.columns), np.inf)
         return WeightBounds(-free, free)
 
-    def doubt(self) -> str | None:
-        """No M is assumed, but a solver's tolerances still hide the gains that only huge weights can make."""
-        data, problem = self.data, self.problem
-        sizes = [
-            np.abs(fit.weights * problem.deviations)
-            for fit in self.findings.fits
-            if len(fit.support) <= problem.largest
-        ]
-        huge = np.max(sizes, axis=0)[data.columns] > TRUSTED
-        crowded = np.array([np.median(np.diff(np.unique(x))) * len(x) < 1 / TRUSTED for x in data.x.T])
-        dependent = np.isin(data.columns, [j for near in self.lp.dependences for j in near.columns])
-        with np.errstate(divide="ignore"):
-            unlimited = self.best(len(problem.forced)).error / data.error_unit / data.penalties > TRUSTED
-        if not (suspects := data.columns[(huge | crowded | dependent) & unlimited]).size:
-            return None
-        return (
-            f"its tolerances could hide a huge weight on {listing((problem.data.columns[j] for j in suspects), 4)} "
-            "(the classes are barely separable, or columns are nearly dependent or have far outliers); use --l1 or "
-            "--engine tree"
-        )
+    def confirmed(self, claims: dict[float, float]) -> dict[float, float]:
+        """As far as the tree engine proves them too.
+
+        A solver overlooks a gain that is below its tolerance for each unit of weight. With free weights that gain can
+        be the whole error, and nothing in the solver's answer shows it.
+        """
+        known = self.findings.lower
+        news = {k: claim for k, claim in claims.items() if beats(known[k], claim)}
+        if not news:
+            return {}
+        self.report("confirming the solver's bounds")
+        lp = SupportLP(replace(self.problem, largest=int(max(news))))
+        found = tree.solve(replace(self.job, lp=lp, budget=self.budget.with_grace(), observe=self._notice, out=None))
+        self.findings.fits += [fit for fit in found.fits if beats(fit.error, news.get(len(fit.support), 0.0))]
+        if unconfirmed := [k for k, claim in news.items() if beats(found.lower[k], claim)]:
+            self.findings.warnings.append(
+                f"The solver's bound at k = {ranges(unconfirmed)} is not confirmed, so the tree engine's is used. "
+                "A solver's tolerances can hide a classifier with huge weights."
+            )
+        return {k: min(claim, found.lower[k]) for k, claim in news.items()}
+
+    def _notice(self, progress: Progress) -> None:
+        if progress.lasting:
+            self.job.observe(progress)

@@ -1,7 +1,10 @@
+from collections import defaultdict
+
 import numpy as np
 import pytest
 
 from pyomo_mosvm import compute_front, fit
+from pyomo_mosvm.polish import Findings
 from tests.pareto.test_backends import installed
 from tests.truth import assert_consistent, brute_force, close, instance, uppers
 
@@ -33,13 +36,23 @@ def test_the_fit(solver):
     assert (point.objective, point.status) == (close(min(e + k for k, e in enumerate(brute_force(X, y)))), "optimal")
 
 
-@pytest.mark.parametrize("fault", ["nearly dependent", "outlier"])
-def test_where_tolerances_could_hide_huge_weights_nothing_is_claimed(solver, fault):
-    X, y = instance("opposite rows", 0)
-    if fault == "outlier":
-        X[10, 0] = 1e10
-    else:
-        X[:, 1] = X[:, 0] + 1e-9 * y * np.where(np.arange(len(y)) % 7, 1, -1)
+@pytest.mark.parametrize("seed", [5, 13])
+def test_a_gain_below_the_solvers_tolerance_is_not_overlooked(solver, seed):
+    """x4 + x5 separates the classes, but half of the rows by a hair. No column and no other fit looks suspect.
+
+    SCIP's LP solver fails on the first, and SCIP calls a worse classifier optimal on the second.
+    """
+    random = np.random.default_rng(seed)
+    X, y = random.normal(size=(20, 5)), np.resize([1, -1], 20)
+    X[:, 0] = y * np.abs(X[:, 0] + 2) - 3 * (X[:, 1] + X[:, 2])
+    X[:, 4] *= 10
+    X[:, 3] = y * np.r_[np.full(10, 1e-9), np.abs(X[10:, 3])] - X[:, 4]
     front = compute_front(X, y, solver=solver, sos1=True)
-    assert front.status == "feasible"
-    assert "huge weight on 'x1'" in front.warnings[-1]
+    assert front.bounds[2].lower <= 1e-6
+
+
+def test_a_bound_that_is_not_confirmed_proves_nothing(solver, monkeypatch):
+    monkeypatch.setattr("pyomo_mosvm.subsets.engine.solve", lambda job: Findings(lower=defaultdict(float)))
+    front = compute_front(*instance("opposite rows", 1, columns=4), solver=solver, sos1=True)
+    assert (front.status, front.bounds[1].solver_bound) == ("feasible", close(front.bounds[1].upper))
+    assert "is not confirmed" in front.warnings[-1]
