@@ -4,11 +4,15 @@ import json
 import os
 import signal
 import sys
+from concurrent.futures import Future
+from types import SimpleNamespace
 
 import pytest
 
 from pyomo_mosvm import InputError, compute_front, verify
+from pyomo_mosvm.budget import Budget
 from pyomo_mosvm.estimators.remote_folds import RemoteFolds
+from pyomo_mosvm.subsets.batch import Harvest
 from pyomo_mosvm.subsets.spread import SpreadSearch
 from tests.truth import brute_force, close, instance, planted, python, uppers, write_csv
 
@@ -74,6 +78,20 @@ def test_the_workers_search_and_certify_the_front_that_enumeration_finds(address
     assert verify(tmp_path, *SMALL).unproven == []
     assert calls[0].remote_nodes > 0.9 * calls[0].nodes
     assert compute_front(*SMALL, scheduler=address).points == front.points
+
+
+def test_waiting_for_a_worker_to_compile_is_said_and_is_not_solving_time(monkeypatch):
+    monkeypatch.setattr("pyomo_mosvm.subsets.spread._SLOW_SECONDS", 1e-9)
+    harvest, future, added, said = Harvest([], [], [], [], 0, 0, setup=20.0), Future(), [], []
+    future.set_result(harvest)
+    search = object.__new__(SpreadSearch)
+    search.sent, search.referee = [SimpleNamespace(future=future)], SimpleNamespace(budget=Budget())
+    search.stopwatch, search.observe, search.waited = SimpleNamespace(add=added.append), said.append, 0.0
+    assert search._oldest_harvest() is harvest
+    assert "compiling" in said[0].activity
+    search.waited = 30.0
+    search._oldest_harvest()
+    assert added[1] == -20
 
 
 def test_a_killed_worker_costs_nothing(client, address, tmp_path, monkeypatch, short_batches):

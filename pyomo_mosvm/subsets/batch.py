@@ -4,6 +4,7 @@ It keeps no state of the search, so a batch that is lost with its machine can si
 """
 
 import copy
+import time
 from functools import cached_property
 from typing import TYPE_CHECKING, Any, NamedTuple
 
@@ -71,14 +72,19 @@ class Harvest(NamedTuple):
     tapes: list[tuple[list[bool], bytes]]
     work: int
     nodes: int
+    setup: float
+    """The seconds before the search began, which are many if the kernel had to be compiled."""
 
 
 def search_batch(site: Site, batch: Batch) -> Harvest:
     with one_blas_thread():
+        began = time.monotonic()
         worker = site.new_worker(Budget(batch.seconds))
+        setup = time.monotonic() - began
         walk, worker.queue = worker.walk, list(batch.tasks)
         walk.best[:], walk.at.largest, walk.closed[:] = batch.best, batch.largest, np.inf
         while worker.held() and not worker.budget.spent and walk.at.nodes < _FEWEST_NODES:
             worker.search(batch.work)
         closed = np.array(walk.closed[: batch.largest + 1])
-        return Harvest(worker.held(), closed, worker.take_solutions(), worker.tapes, worker.work, int(walk.at.nodes))
+        nodes = int(walk.at.nodes)
+        return Harvest(worker.held(), closed, worker.take_solutions(), worker.tapes, worker.work, nodes, setup)

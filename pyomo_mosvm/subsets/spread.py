@@ -4,6 +4,7 @@ Batches are taken back in the order in which they were sent, so a run on as many
 open here until its harvest is in: bounds, checkpoints and the certificate never rest on work that may yet be lost.
 """
 
+import time
 from collections import deque
 from concurrent.futures import Executor, Future
 from typing import Any, NamedTuple
@@ -28,6 +29,7 @@ _BATCHES_EACH = 3
 _TASKS_EACH = 3
 _LEAST_WORK, _MOST_WORK = SLICE // 5, 10 * SLICE
 _WAIT_SECONDS = 0.25
+_SLOW_SECONDS = 5.0
 
 
 class _Sent(NamedTuple):
@@ -41,7 +43,7 @@ class SpreadSearch(Search):
 
     def __init__(self, referee: Referee, jobs: int, cluster: Workers, job: Job) -> None:
         super().__init__(referee, jobs)
-        self.observe = job.observe
+        self.observe, self.stopwatch = job.observe, job.stopwatch
         self.cluster: Workers | None = cluster
         self.site: Any = cluster.share(
             Site(self.problem, self.features.order, job.settings.certify, not is_small(self.problem))
@@ -50,6 +52,8 @@ class SpreadSearch(Search):
         self.pieces: list[Piece] = []
         self.remote_nodes = 0
         self.notices: list[str] = []
+        self.waited = 0.0
+        """For the oldest batch, so far."""
 
     @property
     def nodes(self) -> int:
@@ -89,9 +93,8 @@ class SpreadSearch(Search):
         self._collect_tasks()
         work = min(_MOST_WORK, max(_LEAST_WORK, tree.work // (4 * window)))
         self._send(cluster, tree, window - len(self.sent), work)
-        if not next_finished([self.sent[0].future], Budget(min(_WAIT_SECONDS, self.referee.budget.remaining))):
+        if (harvest := self._oldest_harvest()) is None:
             return
-        harvest = result_of(self.sent[0].future)
         home = self.sent.popleft().tree
         home.tasks += harvest.left
         home.work += max(1, harvest.work)
@@ -100,6 +103,20 @@ class SpreadSearch(Search):
         self.remote_nodes += harvest.nodes
         self.scout.run(self._scouting(searched, work // window))
         self.share(harvest.solutions + self.workers[0].take_solutions())
+
+    def _oldest_harvest(self) -> Harvest | None:
+        """None if it is not in yet. Waiting for a worker to compile is not solving time."""
+        began, before = time.monotonic(), self.waited
+        done = next_finished([self.sent[0].future], Budget(min(_WAIT_SECONDS, self.referee.budget.remaining)))
+        self.waited += time.monotonic() - began
+        if before < _SLOW_SECONDS <= self.waited:
+            self.observe(Progress("Waiting for a worker, which may be compiling the search kernel.", lasting=True))
+        if not done:
+            return None
+        harvest = result_of(done[0])
+        self.stopwatch.add(-min(harvest.setup, self.waited))
+        self.waited = 0.0
+        return harvest
 
     def _send(self, cluster: Workers, tree: Tree, count: int, work: int) -> None:
         if count < 1:
