@@ -14,7 +14,7 @@ from pyomo_mosvm.data.dataset import Dataset
 from pyomo_mosvm.data.problem import Problem, make_problem
 from pyomo_mosvm.engines import choose_engine, load_engine
 from pyomo_mosvm.errors import InputError, SolveError, SolverMissing
-from pyomo_mosvm.pareto.backends import find_backend
+from pyomo_mosvm.pareto.backends import BACKENDS, find_backend
 from pyomo_mosvm.progress import Progress
 from pyomo_mosvm.proof.format import FILE_NAME
 from pyomo_mosvm.settings import Settings
@@ -61,6 +61,11 @@ def _in_its_process(settings: Settings, seed: int, data: Dataset, start_clock: C
 def _seeded(settings: Settings, seed: int) -> Settings:
     if settings.solver is None:
         return settings
+    if settings.solver not in BACKENDS:
+        raise SolverMissing(
+            f"The solver {settings.solver} is not one that mosvm can run: see `mosvm solvers`. If that is a name of "
+            'your own, add a line such as solver = "highs".'
+        )
     backend = find_backend(settings.solver)
     ours = backend.seed_option(seed) | backend.thread_option(settings.jobs or 1)
     theirs = {name.lower() for name in settings.solver_options}
@@ -71,7 +76,7 @@ def _seeded(settings: Settings, seed: int) -> Settings:
 def _solve(problem: Problem, settings: Settings, start_clock: Callable[[], None]) -> Result:
     engine = choose_engine(settings)
     load_engine(settings, engine)
-    if engine == "tree" and not is_small(problem):
+    if (engine == "tree" or settings.sos1) and not is_small(problem):
         _load_kernel()
     out = Path(tempfile.mkdtemp()) if settings.certify else None
     closed: dict[float, float] = {}

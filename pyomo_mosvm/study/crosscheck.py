@@ -56,6 +56,6 @@ class CrossCheck:
         return self._best[run.problem][bisect_right(self._complexities[run.problem], bound.limit) - 1]
 
     def flag(self, run: Run, bound: Bound) -> Flag | None:
-        claims = (bound.lower, bound.lower_within_bound, bound.solver_bound)
+        claims = (bound.lower, bound.lower_within_bound, bound.solver_bound, bound.root_bound)
         claim, witness = max(-math.inf if claim is None else claim for claim in claims), self.best_known(run, bound)
         return Flag(bound.limit, claim, witness) if beats(witness.error, claim) else None

@@ -115,9 +115,11 @@ class _Watch:
                 return self._ending("hung", f"It did not stop by itself, and was killed after {allowed:g} s.")
 
     def _measure(self) -> None:
-        self.seen = _tree(self.process.pid) | {process for process in self.seen if process.is_running()}
+        """A child counts from the second time that it is seen: as it starts, it shows all of its parent's memory."""
+        older = {process for process in self.seen if process.is_running()}
+        self.seen = _tree(self.process.pid) | older
         resident = 0
-        for process in self.seen:
+        for process in older or self.seen:
             with contextlib.suppress(psutil.Error):
                 resident += process.memory_info().rss
         if self.is_timed:

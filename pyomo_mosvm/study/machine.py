@@ -10,8 +10,8 @@ from pathlib import Path
 import psutil
 
 from pyomo_mosvm import __version__
-from pyomo_mosvm.errors import SolverMissing
-from pyomo_mosvm.pareto.backends import find_backend
+from pyomo_mosvm.pareto.backends import BACKENDS
+from pyomo_mosvm.study.plan import is_installed
 from pyomo_mosvm.study.results import Machine
 from pyomo_mosvm.workers import available_cores
 
@@ -34,6 +34,6 @@ def this_machine() -> Machine:
 def versions(solver: str | None) -> dict[str, str]:
     found = {"mosvm": __version__, "python": platform.python_version()}
     found |= {package: metadata.version(package) for package in ("pyomo", "highspy", "numpy", "numba")}
-    with contextlib.suppress(SolverMissing):
-        found |= {"solver": str(find_backend(solver).version())} if solver else {}
+    if solver and is_installed(solver):
+        found["solver"] = str(BACKENDS[solver].version())
     return found

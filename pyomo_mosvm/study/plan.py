@@ -4,6 +4,7 @@ import contextlib
 import hashlib
 import json
 from dataclasses import dataclass
+from difflib import get_close_matches
 from itertools import product
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -102,17 +103,18 @@ def make_plan(path: Path, data_folder: Path | None = None) -> Plan:
     return Plan(study.title or path.stem, study, data, runs)
 
 
-def is_installed(solver: str | None) -> bool:
-    with contextlib.suppress(SolverMissing):
-        return find_backend(solver) is not None
-    return False
+def is_installed(solver: str) -> bool:
+    return solver in BACKENDS and BACKENDS[solver].is_installed
 
 
 def _solver_options(name: str, entry: SolverEntry) -> dict[str, Any]:
-    backend = BACKENDS.get((entry.solver or name).lower())
-    if backend is None:
+    solver = (entry.solver or name).lower()
+    backend = BACKENDS.get(solver)
+    if backend is None and (get_close_matches(solver, BACKENDS) or any(known in solver for known in BACKENDS)):
         remedy = ' To give it a name of your own, add a line such as solver = "highs".' * (entry.solver is None)
         raise InputError(f"{unknown('solver', entry.solver or name, BACKENDS)}{remedy}")
+    if backend is None:  # no slip of the pen, but another solver, such as CPLEX: its runs will say so
+        return {"solver": solver, "solver_options": entry.options}
     for option in entry.options:
         if option.lower() in map(str.lower, backend.seed_option(1)):
             raise InputError(f"The option {option!r} would give every run the same seed. Use `seeds` instead.")
@@ -154,6 +156,8 @@ def _problem(settings: Settings) -> dict[str, Any]:
     options = {name: getattr(settings, name) for name in _PROBLEM if settings.given(name)}
     if settings.model == "l0" and not settings.l1:
         options.pop("scale", None)
+    if settings.costs is not None and settings.max_features is not None:  # there it is a constraint, not a range
+        options["max_features"] = settings.max_features
     if "sigma" in options:
         from pyomo_mosvm.milp.svm0 import DEFAULT_SIGMA  # loads Pyomo, which planning otherwise does without
 

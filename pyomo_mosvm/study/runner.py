@@ -25,7 +25,7 @@ def finished_runs(plan: Plan, store: Store, *, retry: bool = False, remote: bool
         result = store.load(run.key)
         if result is None or (retry and result.failure):
             continue
-        if result.failure != "missing_solver" or not (remote or is_installed(run.settings.solver)):
+        if result.failure != "missing_solver" or not (remote or is_installed(str(run.settings.solver))):
             results[run.key] = result
     return results
 

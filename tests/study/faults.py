@@ -47,3 +47,12 @@ def prepare_slowly(start_clock):
     time.sleep(1.2)
     start_clock()
     return "ready"
+
+
+def hold_memory_and_start_programs(start_clock):
+    """Each child has its parent's memory until it becomes the program, which here takes a while."""
+    held = b"x" * 200_000_000
+    start_clock()
+    for _ in range(15):
+        subprocess.run(["true"], preexec_fn=lambda: time.sleep(0.02))
+    return len(held)

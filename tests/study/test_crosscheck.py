@@ -19,7 +19,7 @@ def flag_of(claim, other, other_problem="p"):
     return CrossCheck([(suspect, front(claim)), (witness, other)]).flag(suspect, claim)
 
 
-@pytest.mark.parametrize("kind", ["lower", "lower_within_bound", "solver_bound"])
+@pytest.mark.parametrize("kind", ["lower", "lower_within_bound", "solver_bound", "root_bound"])
 def test_an_error_at_a_smaller_limit_refutes_any_kind_of_bound(kind):
     flag = flag_of(bound(3, 50.0, **{kind: 50.0}), front(bound(1, 60.0), bound(2, 40.0)))
     assert (flag.limit, flag.bound, flag.witness.complexity, flag.witness.error) == (3, 50, 2, 40)

@@ -61,6 +61,10 @@ def test_the_memory_of_children_counts():
     assert ending.megabytes > 300
 
 
+def test_a_starting_child_does_not_count_its_parents_memory_again():
+    assert isolated(faults.hold_memory_and_start_programs, Limits(600, 350), never).how == "returned"
+
+
 def test_what_comes_before_the_clock_is_not_held_to_the_limit():
     assert isolated(faults.prepare_slowly, Limits(1.0, 4000), never).value == "ready"
 

@@ -102,3 +102,10 @@ def test_every_included_study_can_be_planned(mosvm, tmp_path, path):
     result = mosvm("study", path.stem, "--data", tmp_path, "--dry-run")
     assert result.status == 0
     assert "pending" in result.out
+
+
+@pytest.mark.parametrize(("costs", "problems"), [("", 1), ("costs = { x1 = 1, x2 = 2 }", 2)])
+def test_with_costs_the_most_features_are_part_of_the_problem(tmp_path, costs, problems):
+    write_csv(tmp_path / "a.csv", *instance("plain", 0, rows=12, columns=2))
+    text = f'[instances."a.csv"]\n{costs}\n[formulations]\none.max_features = 1\ntwo.max_features = 2'
+    assert len({run.problem for run in plan_of(tmp_path, text).runs}) == problems

@@ -82,10 +82,11 @@ def test_an_edit_repeats_just_what_it_changes_and_names_stay_text(mosvm, tmp_pat
 
 def test_a_missing_solver_and_too_little_memory_are_rows(mosvm, tmp_path, monkeypatch):
     monkeypatch.setenv("PATH", str(tmp_path))
-    text = 'memory_limit = 10\ninstances = ["tp1"]\nsolvers = ["cbc", "highs"]\nformulations.m.big_m = 5'
+    text = 'memory_limit = 10\ninstances = ["tp1"]\nsolvers = ["cbc", "CPLEX", "highs"]\nformulations.m.big_m = 5'
     result = mosvm("study", write_study(tmp_path, text))
     assert result.status == 0
     assert "m, cbc: 1 run missing_solver. The solver cbc is not installed" in result.out
+    assert "m, CPLEX: 1 run missing_solver. The solver cplex is not one that mosvm can run" in result.out
     assert "m, highs: 1 run out_of_memory" in result.out
 
 
