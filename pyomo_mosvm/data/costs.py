@@ -12,6 +12,8 @@ from pyomo_mosvm.settings import Reading
 
 def read_costs(path: str | os.PathLike[str]) -> dict[str, float]:
     """A table of two columns, name and cost, with or without a header."""
+    if not os.path.exists(path):
+        raise InputError(f"There is no file {str(path)!r}. Give a table of names and costs, or costs as A=1,B=2.")
     table = read_table(Path(path), Reading(header=False))
     if table.cells.shape[1] != 2:
         raise InputError(f"{path} has {table.cells.shape[1]} columns. It needs two: a feature's name, and its cost.")

@@ -10,8 +10,7 @@ from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
 from pyomo_mosvm.budget import Budget
-from pyomo_mosvm.pareto.solver import Termination
-from pyomo_mosvm.pareto.subproblems import NO_LIMITS, Pair, Subproblems
+from pyomo_mosvm.pareto.subproblems import Pair
 from pyomo_mosvm.pareto.tracer import Tracer
 from pyomo_mosvm.tolerance import tolerance
 
@@ -31,25 +30,6 @@ class _Corner(NamedTuple):
     point: Pair
     price: float
     """The point minimises f₁ + price·f₂."""
-
-
-def dichotomic(problems: Subproblems, most: float = math.inf) -> Hull:
-    """At most `most` corners, for a model whose objectives the solver can both minimise and limit."""
-
-    def optimum(weights: Pair, limits: Pair = NO_LIMITS) -> Pair | None:
-        step = problems.solve(weights, limits)
-        return step.values if step.outcome.termination is Termination.OPTIMAL else None
-
-    problems.tracer.heading("Payoff table")
-    with problems.attached():
-        left, right = optimum((0.0, 1.0)), optimum((1.0, 0.0))
-        left = left and optimum((1.0, 0.0), (math.inf, left[1]))
-        right = right and optimum((0.0, 1.0), (right[0] + 1e-5 * tolerance(right[0]), math.inf))
-        if left is None or right is None:
-            return Hull([end for end in (left, right) if end], False)
-        return split_chords(
-            left, right, lambda price: optimum((1.0, price)), problems.solver.budget, most, problems.tracer
-        )
 
 
 def split_chords(

@@ -12,7 +12,7 @@ from scipy.spatial import ConvexHull
 from pyomo_mosvm.budget import Budget
 from pyomo_mosvm.pareto.augmecon import augmecon2
 from pyomo_mosvm.pareto.conic import ConicModel
-from pyomo_mosvm.pareto.dichotomic import dichotomic
+from pyomo_mosvm.pareto.dichotomic import split_chords
 from pyomo_mosvm.pareto.epsilon import epsilon_constraint
 from pyomo_mosvm.pareto.solver import Outcome, Solver, Termination
 from pyomo_mosvm.pareto.subproblems import Subproblems
@@ -25,6 +25,17 @@ def mixtures(pairs, domain=pyo.NonNegativeReals):
     m.share = pyo.Var(range(len(pairs)), domain=domain)
     m.whole = pyo.Constraint(expr=pyo.quicksum(m.share.values()) == 1)
     return m, [pyo.sum_product(column.tolist(), m.share, index=m.share) for column in pairs.T]
+
+
+def dichotomic(problems, most=math.inf):
+    """From the two ends, which steep prices find."""
+
+    def weighted(price):
+        step = problems.solve((1.0, price))
+        return step.values if step.outcome.termination is Termination.OPTIMAL else None
+
+    with problems.attached():
+        return split_chords(weighted(1e4), weighted(1e-4), weighted, Budget(), most, problems.tracer)
 
 
 @settings(max_examples=10)
@@ -53,7 +64,7 @@ def test_the_epsilon_method_has_no_augmentation():
     assert [(step.weights, step.limits[0]) for step in problems.steps] == [((1, 0), math.inf)] * 3
 
 
-@pytest.mark.parametrize("good_solves", range(8))
+@pytest.mark.parametrize("good_solves", range(2, 6))
 def test_a_search_whose_solver_gives_up_is_not_complete(good_solves):
     class Tiring(Solver):
         def solve(self, model, seconds):

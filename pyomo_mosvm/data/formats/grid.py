@@ -46,8 +46,8 @@ def table_of(lines: list[Line], layout: Layout, row_word: str) -> Table:
     for number, row in lines:
         if any(row[width:]) or (len(row) < width and not _lacks_only_unnamed(row, lines[0][1])):
             raise InputError(
-                f"{row_word.capitalize()} {number} of {path} has {len(row)} fields where the others have {width}. "
-                "Mend or remove it, or name the separator with --separator."
+                f"{row_word.capitalize()} {number} of {path} has {len(row)} field{'s' * (len(row) != 1)} where the "
+                f"others have {width}. Mend or remove it, or name the separator with --separator."
             )
     rows = [row if len(row) == width else (row + [""] * width)[:width] for _, row in lines]
     cells = pd.DataFrame(rows, index=[number for number, _ in lines], dtype=object)
