@@ -1,7 +1,6 @@
 """`pareto_front`: the front of any linear Pyomo model."""
 
 import math
-import sys
 import time
 import warnings
 from collections.abc import Iterable, Mapping, Sequence
@@ -20,7 +19,7 @@ from pyomo_mosvm.pareto.general.region import Region
 from pyomo_mosvm.pareto.general.runner import Runner
 from pyomo_mosvm.pareto.general.search import Search
 from pyomo_mosvm.pareto.solver import Termination
-from pyomo_mosvm.progress import Observer, ignore
+from pyomo_mosvm.progress import Observer, observer_for
 from pyomo_mosvm.results.pareto import (
     Box,
     Objective,
@@ -48,7 +47,7 @@ def pareto_front(
     solver_options: Mapping[str, Any] | None = None,
     time_limit: float | None = None,
     jobs: int | None = None,
-    progress: bool = False,
+    progress: bool | Observer = False,
 ) -> ParetoFront:
     """The nondominated points of a linear or mixed-integer linear model with two or more objectives.
 
@@ -69,8 +68,7 @@ def pareto_front(
     budget = Budget(settings.time_limit)
     instance = concrete(model, data)
     with budget.catching_interrupts(), staying_fresh(instance):
-        observer = (lambda state: print(state, file=sys.stderr)) if progress else ignore
-        front = solve_model(instance, objectives, settings, budget, observer)
+        front = solve_model(instance, objectives, settings, budget, observer_for(progress))
     for message in front.warnings:
         warnings.warn(message, MosvmWarning, stacklevel=2)
     return front

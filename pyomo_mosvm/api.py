@@ -1,7 +1,6 @@
 """`compute_front` and `fit`: read the data, choose an engine, and return a checked `Front`."""
 
 import os
-import sys
 import warnings
 from collections.abc import Callable
 from pathlib import Path
@@ -18,7 +17,7 @@ from pyomo_mosvm.job import Job, Stopwatch
 from pyomo_mosvm.lp.dependence import describe
 from pyomo_mosvm.lp.support import SupportLP
 from pyomo_mosvm.pareto.backends import find_backend
-from pyomo_mosvm.progress import Observer, Progress
+from pyomo_mosvm.progress import Observer, Progress, observer_for
 from pyomo_mosvm.results.front import DataRecord, Front, front_class
 from pyomo_mosvm.results.point import Point
 from pyomo_mosvm.results.status import Status, weakest
@@ -106,7 +105,7 @@ def _compute(
     # Refuse bad options before a large file is read.
     choose_engine(settings, saved=out is not None, resume=resume, scheduler=scheduler)
     problem = read_problem(X, y, settings, **reading)
-    observe = progress if callable(progress) else _print_progress if progress else _print_trace
+    observe = observer_for(progress)
     folder = None if out is None else writable_folder(out)
     with budget.catching_interrupts():
         front = solve_front(problem, settings, budget, observe, folder, resume, scheduler)
@@ -203,12 +202,3 @@ def data_record(problem: Problem) -> DataRecord:
         encoding=data.encoding,
         scales=dict(zip(data.columns, problem.scales.tolist(), strict=True)),
     )
-
-
-def _print_progress(progress: Progress) -> None:
-    print(progress, file=sys.stderr)
-
-
-def _print_trace(progress: Progress) -> None:
-    if progress.traced:
-        _print_progress(progress)

@@ -1,5 +1,6 @@
 """How engines say what they are doing. The library prints nothing itself."""
 
+import sys
 from collections.abc import Callable
 from typing import NamedTuple
 
@@ -29,3 +30,15 @@ Observer = Callable[[Progress], None]
 
 def ignore(_progress: Progress) -> None:
     """The observer of a caller who asked for no progress."""
+
+
+def observer_for(progress: bool | Observer) -> Observer:
+    """What the public keyword `progress` asks for. A trace that no function takes is printed."""
+    if callable(progress):
+        return progress
+
+    def show(state: Progress) -> None:
+        if progress or state.traced:
+            print(state, file=sys.stderr)
+
+    return show

@@ -4,11 +4,12 @@ from decimal import Decimal
 
 import numpy as np
 import pandas as pd
+import pyomo.environ as pyo
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from pyomo_mosvm import InputError, MosvmWarning, compute_front
+from pyomo_mosvm import InputError, MosvmWarning, Progress, compute_front, pareto_front
 from tests.truth import assert_consistent, brute_force, close, instance, uppers
 
 
@@ -159,3 +160,13 @@ def test_a_data_frame_gives_its_names_and_may_hold_the_label(solve):
 def test_bad_options_are_named(options, message):
     with pytest.raises(InputError, match=message):
         compute_front(*instance("plain", 0), **options)
+
+
+def test_pareto_front_hands_progress_to_a_function(capsys):
+    m = pyo.ConcreteModel()
+    m.x = pyo.Var(domain=pyo.Binary)
+    m.low, m.high = pyo.Objective(expr=m.x), pyo.Objective(expr=-m.x)
+    seen = []
+    pareto_front(m, jobs=1, progress=seen.append)
+    assert {type(state) for state in seen} == {Progress}
+    assert capsys.readouterr().err == ""

@@ -11,9 +11,6 @@ import typer
 
 from pyomo_mosvm.cli import options as o
 from pyomo_mosvm.errors import InputError, VerificationError
-from pyomo_mosvm.progress import Progress
-
-_CUTS_A_REPORT = 2000
 
 
 def verify(
@@ -31,13 +28,8 @@ def verify(
     if data not in BUILT_IN and not os.path.isfile(data):
         raise InputError(f"There is no file {data!r}. Give the data that the front was computed from.")
     live = LiveProgress()
-
-    def tick(cuts: int) -> None:
-        if cuts % _CUTS_A_REPORT == 0:
-            live(Progress(f"checked {cuts:,} cuts"))
-
     try:
-        proven = checker.verify(run, data, progress=tick)
+        proven = checker.verify(run, data, progress=live)
     except VerificationError as error:
         live.clear()
         print(json_module.dumps({"verified": False, "reason": str(error)}) if json else error)

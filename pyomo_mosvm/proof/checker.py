@@ -5,7 +5,6 @@ From RUN it takes only the statement of the problem, which it reports, and hints
 
 import math
 import os
-from collections.abc import Callable
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -14,6 +13,7 @@ from pyomo_mosvm.data.labels import label_key
 from pyomo_mosvm.data.loading import load_dataset
 from pyomo_mosvm.data.problem import Problem, make_problem
 from pyomo_mosvm.errors import InputError, VerificationError
+from pyomo_mosvm.progress import Observer, Progress, observer_for
 from pyomo_mosvm.proof.claims import check_lower_bounds, require, upper_bounds
 from pyomo_mosvm.proof.dual import ExactLP, InvalidProof
 from pyomo_mosvm.proof.format import FILE_NAME
@@ -22,6 +22,7 @@ from pyomo_mosvm.proof.verification import Verification, summarise
 from pyomo_mosvm.results.front import Front, load_front
 from pyomo_mosvm.settings import Reading, Settings
 
+_CUTS_A_REPORT = 2000
 _UNDERSTOOD = {
     *Reading.model_fields,
     *("missing", "categorical", "max_features", "include", "exclude", "groups", "class_weight", "l1", "scale"),
@@ -35,18 +36,24 @@ def verify(
     y: Any = None,
     *,
     sample_weight: Any = None,
-    progress: Callable[[int], None] = lambda cuts: None,
+    progress: bool | Observer = False,
 ) -> Verification:
     """Check a front and its certificate in exact arithmetic, and return what was proven.
 
     Args:
         run: The folder that `certify=True` wrote into.
         X, y, sample_weight: The data, as `compute_front` takes them. Columns of labels or weights are found by name.
-        progress: Is told the number of cuts checked so far.
+        progress: True to print progress on standard error, or a function that is given each `Progress`.
 
     Raises:
         VerificationError: With the reason, if any claim of the front is not proven.
     """
+    observe = observer_for(progress)
+
+    def tick(cuts: int) -> None:
+        if cuts % _CUTS_A_REPORT == 0:
+            observe(Progress(f"checked {cuts:,} cuts"))
+
     try:
         front = load_front(run)
         certificate_path = Path(run) / FILE_NAME
@@ -55,7 +62,7 @@ def verify(
         problem, scales = _problem(front, X, y, sample_weight)
         lp = ExactLP(problem, scales)
         upper = upper_bounds(front, problem, lp)
-        certificate = Certificate(problem, lp, progress)
+        certificate = Certificate(problem, lp, tick)
         lower = certificate.lower_bounds(certificate_path)
         check_lower_bounds(front, lower, upper)
     except (InvalidProof, InputError) as error:

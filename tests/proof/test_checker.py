@@ -305,3 +305,13 @@ def test_a_changed_cell_is_rejected_wherever_it_makes_a_claim_false(run):
         else:
             assert [bound["upper"] for bound in run.front["bounds"]] == close(brute_force(changed, Y))
     assert rejected > 10
+
+
+def test_progress_is_asked_for_as_in_compute_front(original, monkeypatch, capsys):
+    monkeypatch.setattr("pyomo_mosvm.proof.checker._CUTS_A_REPORT", 2)
+    seen = []
+    verify(original, X, Y, progress=seen.append)
+    assert seen[0].activity == "checked 2 cuts"
+    assert capsys.readouterr().err == ""
+    verify(original, X, Y, progress=True)
+    assert capsys.readouterr().err.splitlines() == list(map(str, seen))
