@@ -170,3 +170,10 @@ def test_pareto_front_hands_progress_to_a_function(capsys):
     pareto_front(m, jobs=1, progress=seen.append)
     assert {type(state) for state in seen} == {Progress}
     assert capsys.readouterr().err == ""
+
+
+def test_a_classifier_reads_what_compute_front_reads(tmp_path):
+    point = compute_front("tp1").best()
+    assert point.predict("tp1").tolist().count("A") == 7
+    (tmp_path / "new.csv").write_text("x3,x2,x1\n1,1,1\n9,9,9\n")
+    assert point.predict(tmp_path / "new.csv").tolist() == point.predict([[1, 1, 1], [9, 9, 9]]).tolist() == ["A", "B"]

@@ -33,14 +33,13 @@ def predict(
     encoding: o.Encoding = None,
 ) -> None:
     """Classify new rows with a saved model. Prints CSV: a prediction, a score and a note for every row, in order."""
-    from pyomo_mosvm.data.formats import read_table
     from pyomo_mosvm.report.terminal import plain
     from pyomo_mosvm.results.spreadsheet import csv_bytes
     from pyomo_mosvm.settings import make_settings
 
     reading = make_settings(separator=separator, decimal=decimal, header=header, sheet=sheet, encoding=encoding)
     saved, classifier, name = _load(run, max_features)
-    table = read_table(new_data, reading, classifier.inputs or saved.features)
+    table = classifier._read(new_data, reading)
     scores, rows = classifier._scores_of(table)
     used = f"Classifying {len(scores):,} rows with {name}."
     for message in filter(None, [*table.notices, used, rows.notice]):

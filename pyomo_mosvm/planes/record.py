@@ -74,6 +74,10 @@ class PlaneModel(Classifier):
         """The columns of the input that it needs."""
         return [column.name for column in self.encoding if not set(self.support).isdisjoint(column.encoded)]
 
+    @property
+    def _expected(self) -> list[str]:
+        return self.inputs or self.features
+
     def _scores_of(self, table: Table) -> tuple[Floats, NewRows]:
         rows = encode_rows(table, self.encoding, self.features, self.support)
         return self._scores(rows.X) if len(rows.X) else np.zeros(0), rows

@@ -9,10 +9,12 @@ from pydantic import BaseModel, ConfigDict, PrivateAttr
 
 from pyomo_mosvm.data.dataset import Floats, Label
 from pyomo_mosvm.data.encoding import Column
+from pyomo_mosvm.data.formats import read_table
 from pyomo_mosvm.data.new_rows import NewRows, encode_rows
-from pyomo_mosvm.data.table import Table, table_from
+from pyomo_mosvm.data.table import Table
 from pyomo_mosvm.errors import InputError, MosvmWarning
 from pyomo_mosvm.results.status import Status
+from pyomo_mosvm.settings import Reading
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -54,17 +56,25 @@ class Formula(NamedTuple):
 class Classifier(Record):
     """What can be saved, and can score new rows."""
 
+    @property
+    def _expected(self) -> list[str]:
+        """The column names to look for in a file of new rows."""
+        raise NotImplementedError
+
     def _scores_of(self, table: Table) -> tuple[Floats, NewRows]:
         raise NotImplementedError
+
+    def _read(self, X: Any, reading: Reading | None = None) -> Table:
+        return read_table(X, reading or Reading(), self._expected)
 
     def decision_function(self, X: Any) -> Floats:
         """The score of each row, which is above 0 for the positive class.
 
-        A DataFrame is matched by column name and needs only the columns in use. An array needs every column of the
-        original input, in order. Missing values and unseen categories are replaced, with a warning, by the median or
-        the commonest category of the training rows.
+        A DataFrame, a file or a built-in name is matched by column name and needs only the columns in use. An array
+        needs every column of the original input, in order. Missing values and unseen categories are replaced, with a
+        warning, by the median or the commonest category of the training rows.
         """
-        scores, rows = self._scores_of(table_from(X))
+        scores, rows = self._scores_of(self._read(X))
         if rows.notice:
             warnings.warn(rows.notice, MosvmWarning, stacklevel=2)
         return scores
@@ -117,6 +127,10 @@ class BasePoint(Classifier):
         used = set(self._columns)
         return [column.name for column in self._encoding if not used.isdisjoint(column.encoded)]
 
+    @property
+    def _expected(self) -> list[str]:
+        return self.inputs or self._features
+
     def _scores_of(self, table: Table) -> tuple[Floats, NewRows]:
         rows = encode_rows(table, self._encoding, self._features, self._columns)
         return self._scores_at(rows.X), rows
@@ -142,7 +156,7 @@ class BasePoint(Classifier):
                 f"dimensions. Take a point with fewer features, such as best(max_features={dimensions})."
             )
         names = sorted(list(dict.fromkeys([*used, *columns]))[:dimensions], key=columns.index)
-        values = encode_rows(table_from(X), self._encoding, self._features, names).X
+        values = encode_rows(self._read(X), self._encoding, self._features, names).X
         labels = np.asarray(y, dtype=object).ravel()
         if len(labels) != len(values):
             raise InputError(f"y has {len(labels)} labels, but X has {len(values)} rows. Give one label a row.")
