@@ -30,6 +30,8 @@ def _number_pattern(mark: str, thousands: str) -> re.Pattern[str]:
 
 
 _NUMBERS = {".": _number_pattern(".", ","), ",": _number_pattern(",", ".")}
+_GROUPED_AMOUNT = re.compile(r"[-+−(]?[$£¥]")
+"""After these signs, a comma before three digits groups thousands. After € it may well be a decimal mark."""
 _MONTH = (
     r"(jan(uary)?|feb(ruary)?|mar(ch)?|apr(il)?|may|june?|july?|aug(ust)?"
     r"|sep(t|tember)?|oct(ober)?|(nov|dec)(ember)?)\.?"
@@ -126,7 +128,8 @@ def _parsed(table: Table, name: str, texts: list[str]) -> Floats:
         odd = min(([text for text in distinct if reading[text] is None] for reading in readings.values()), key=len)[0]
         raise InputError(f"{where(odd)}, with another decimal mark than the rest. Use one mark throughout.")
     unclear = [text for text in distinct if "," in text or ("." in text and table.doubts_points)]
-    if len(marks) > 1 and table.usual_mark is None and unclear:
+    is_money = not table.doubts_points and all(_GROUPED_AMOUNT.match(text) for text in unclear)
+    if len(marks) > 1 and table.usual_mark is None and unclear and not is_money:
         raise InputError(
             f"{where(unclear[0])}, whose mark may stand for decimals or thousands. "
             "Name the decimal mark, with --decimal , or --decimal ."

@@ -202,6 +202,17 @@ def test_numbers_as_people_write_them(read, cells, options, values):
     assert read(f"a;class\n{cells[0]};x\n{cells[1]};y\n", **options).X[:, 0].tolist() == values
 
 
+@pytest.mark.parametrize(("amount", "value"), [("$50,736", 50736), ("-£1,200", -1200), ("($1,200)", -1200)])
+def test_a_comma_in_dollars_or_pounds_groups_thousands(read, amount, value):
+    assert read(f'a,class\n"{amount}",x\n7,y\n').X[0, 0] == value
+
+
+@pytest.mark.parametrize("text", ['a,class\n"€1,234",x\n7,y\n', "a;class\n$1,234;x\n7;y\n"])
+def test_an_amount_that_may_have_a_decimal_comma_is_refused(read, text):
+    with pytest.raises(InputError, match="--decimal"):
+        read(text)
+
+
 def test_other_columns_settle_the_decimal_mark(read):
     assert read("a;b;class\n1,234;0,5;x\n2;1;y\n").X[0].tolist() == [1.234, 0.5]
 
