@@ -56,6 +56,7 @@ def pareto(
         jobs=jobs,
     )
     budget = Budget(settings.time_limit, since=start)
+    saved = f"Saved front.json, front.csv and front.png in {out}."
     out = out and out.absolute()  # the model file may change the working folder
     data = data and data.absolute()
     with _output_to_stderr(), beside(model):
@@ -81,7 +82,7 @@ def pareto(
         finally:
             if out is not None:
                 front.save(out)
-                live.say(f"Saved front.json, front.csv and front.png in {out}.")
+                live.say(saved)
     if budget.interrupted:
         raise typer.Exit(130)
 

@@ -3,6 +3,7 @@
 import math
 import sys
 import time
+from contextlib import suppress
 
 from rich.console import Console
 
@@ -40,6 +41,8 @@ class LiveProgress:
         """Print a lasting message, once."""
         if message not in self.said:
             self.said.add(message)
+            with suppress(OSError):  # where both streams go to one log, this must not land inside a table
+                sys.stdout.flush()
             self.clear()
             print(plain(message), file=sys.stderr, flush=True)
 

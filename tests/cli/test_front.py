@@ -62,6 +62,13 @@ def test_ctrl_c_prints_and_saves_what_was_found(tmp_path, engine):
     assert front.bounds[4].lower <= 36.91592 <= front.bounds[4].upper + 1e-5
 
 
+def test_in_one_log_a_notice_follows_the_table(tmp_path, monkeypatch):
+    monkeypatch.delenv("PYTHONUNBUFFERED", raising=False)
+    arguments = command("front", "tp1", "--out", tmp_path)
+    log = subprocess.run(arguments, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True, check=True).stdout
+    assert [line.split()[0] for line in log.splitlines()[-2:]] == ["Status:", "Saved"]
+
+
 def test_help_loads_no_heavy_library():
     loaded = python(
         "import sys\nfrom pyomo_mosvm.cli import app\n"
