@@ -1,5 +1,7 @@
 """A front as a table, and what was read as a sentence."""
 
+from decimal import ROUND_CEILING, Context
+
 from rich import box
 from rich.console import Console
 from rich.table import Table
@@ -71,10 +73,11 @@ def print_front(front: Front) -> None:
     elif front._is_discrete:
         _print_idle_sizes(front)
     else:
-        unproven = sum(bound.status is not Status.OPTIMAL for bound in front.bounds)
-        print(f"Complexity: {front.complexity_name}. Limits: {len(front.bounds)}, of which {unproven} are not proven.")
+        proven = sum(bound.status is Status.OPTIMAL for bound in front.bounds)
+        print(f"Complexity: {front.complexity_name}. Limits proven optimal: {proven} of {len(front.bounds)}.")
     if front.gap is not None:
-        print(f"Between these points, the least error lies at most {front.gap:.3g} below the line through them.")
+        where = f"at most {rounded_up(front.gap)} below" if front.gap else "on"
+        print(f"Between these points, the least error lies {where} the line through them.")
     print(f"Status: {front.status} ({verdict(front)}). Engine {front.engine}, {front.seconds:.2f} s.")
 
 
@@ -103,6 +106,11 @@ def _print_idle_sizes(front: Front) -> None:
         print(f"No point at k = {ranges(proven)}: fewer features do as well.")
     if unproven := [bound.limit for bound in idle if beats(bound.lower, bound.upper)]:
         print(f"No point found at k = {ranges(unproven)}, but one may exist.")
+
+
+def rounded_up(bound: float) -> str:
+    """An upper bound in three digits, which is still one."""
+    return f"{float(Context(prec=3, rounding=ROUND_CEILING).create_decimal(repr(bound))):g}"
 
 
 def _number(value: float) -> str:

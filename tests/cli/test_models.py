@@ -3,6 +3,7 @@ import json
 import pytest
 
 from pyomo_mosvm import load_front
+from pyomo_mosvm.report.terminal import rounded_up
 from tests.truth import close
 
 
@@ -28,7 +29,7 @@ def test_limits_may_be_negative_and_repeated(mosvm):
 
 def test_a_convex_front_states_its_gap(mosvm):
     out = mosvm("front", "tp1", "--model", "l2", "--points", 3).out
-    assert "Limits: 3, of which 0 are not proven" in out
+    assert "Limits proven optimal: 3 of 3" in out
     assert "below the line through them" in out
 
 
@@ -46,3 +47,8 @@ def test_bad_input_gets_one_message(mosvm, arguments, cause):
     result = mosvm(*arguments)
     assert (result.status, result.out, result.err.count("\n")) == (2, "", 1)
     assert cause in result.err
+
+
+@pytest.mark.parametrize(("gap", "shown"), [(2.5641, "2.57"), (0.1, "0.1"), (1.0001e-7, "1.01e-07")])
+def test_a_printed_gap_is_never_less_than_the_proven_one(gap, shown):
+    assert rounded_up(gap) == shown
