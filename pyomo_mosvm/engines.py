@@ -170,10 +170,10 @@ def reach_notices(problem: Problem, settings: Settings) -> list[str]:
     if beyond is None or "max_features" not in find_model(settings).options:
         return []
     within = sum(math.comb(free, k) <= _QUICK_SUPPORTS for k in range(1, beyond)) + len(problem.forced)
+    stopping = "At a --time-limit, or on Ctrl-C," if settings.time_limit is None else "At the time limit"
     return [
         f"A front of up to {problem.largest:,} among {len(problem.features):,} features is probably out of reach. Stop "
-        f"it earlier with --max-features {within}, or set a --time-limit: you then get the best points found, with "
-        "true bounds. Ctrl-C does the same."
+        f"it earlier with --max-features {within}. {stopping} you get the best points found, with true bounds."
     ]
 
 

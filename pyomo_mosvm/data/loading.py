@@ -133,7 +133,7 @@ def _encoding(table: Table, names: list[str], settings: Settings, notices: list[
     if not encoding:
         raise InputError(" ".join([*notices, "No feature is left. Keep at least one column of numbers or categories."]))
     if categorical := [column.name for column in encoding if column.kind == "category"]:
-        notices.append(f"Encoded the categories of {listing(categorical)}; each stays one feature of a support.")
+        notices.append(f"Encoded the categories of {listing(categorical)} as 0/1 columns.")
     return encoding
 
 

@@ -79,14 +79,17 @@ def _is_plain_front(front: Front) -> bool:
 
 def _problem(front: Front, X: Any, y: Any, sample_weight: Any) -> tuple[Problem, list[float]]:
     settings, record = front.settings, front.data
-    data = load_dataset(
-        X,
-        y,
-        settings,
-        label=record.label if y is None else None,
-        positive=front.classes[1],
-        sample_weight=record.weight_column if sample_weight is None else sample_weight,
-    )
+    try:
+        data = load_dataset(
+            X,
+            y,
+            settings,
+            label=record.label if y is None else None,
+            positive=front.classes[1],
+            sample_weight=record.weight_column if sample_weight is None else sample_weight,
+        )
+    except InputError as error:
+        raise InvalidProof(f"these data cannot be read as the front's were, so they may be others. {error}") from None
     require(record.weighted == (data.sample_weight is not None), "the front and the data disagree on sample weights")
     require(front.features == list(data.input_columns), "the data's columns are not the features that the front lists")
     require(record.digest == data.digest(), "the front was computed from other data, or with other columns excluded")

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Callable
 from fractions import Fraction
+from itertools import groupby
 from typing import NamedTuple
 
 from pyomo_mosvm.data.problem import Problem
@@ -29,13 +30,17 @@ class Verification(NamedTuple):
     def __repr__(self) -> str:
         return f"<Verification: {len(self.bounds) - len(self.unproven)} of {len(self.bounds)} sizes certified optimal>"
 
+    def _shown(self, k: int) -> tuple[str, str, str]:
+        low, high = self.bounds[k]
+        return _decimal(low, math.floor), _decimal(high, math.ceil), "  unproven" * (k in self.unproven)
+
     def __str__(self) -> str:
         rows = [("k", "at least", "at most")]
-        rows += [
-            (str(k), _decimal(low, math.floor), _decimal(high, math.ceil)) for k, (low, high) in self.bounds.items()
-        ]
+        notes = [""]
+        for (low, high, note), sizes in groupby(self.bounds, self._shown):
+            rows.append((ranges(sizes), low, high))
+            notes.append(note)
         widths = [max(len(row[column]) for row in rows) for column in range(3)]
-        notes = ["", *("  unproven" * (k in self.unproven) for k in self.bounds)]
         table = ["  " + "  ".join(map(str.rjust, row, widths)) + note for row, note in zip(rows, notes, strict=True)]
         tolerance = f"within {RELATIVE:g} × max(1, error)"
         cuts = f"{self.cuts:,} cut" + "s" * (self.cuts != 1)
@@ -54,7 +59,7 @@ class Verification(NamedTuple):
                 *(f"  {line}" for line in self.problem),
                 f"Proven in exact arithmetic, from {cuts}: the least error with at most k features is",
                 *table,
-                f"Each of the {self.points} points has the error and the support that it states.",
+                f"Every point ({self.points} in all) has the error and the support that it states.",
                 verdict,
             ]
         )

@@ -44,7 +44,8 @@ def read_saved(run: str | os.PathLike[str], file_name: str, newest_format: int) 
     path = Path(run) / file_name if os.path.isdir(run) else Path(run)
     try:
         if not path.is_file():
-            raise InputError(f"There is no file {path}. Give a folder that --out wrote.")
+            kind = "file" if os.path.isdir(run) or path.suffix == ".json" else "folder"
+            raise InputError(f"There is no {kind} {str(path)!r}. Give a folder that --out wrote.")
         if path.stat().st_size > _MAX_BYTES:
             raise InputError(f"{path} is larger than the limit of {_MAX_BYTES // 10**6:,} MB for a saved result.")
         text = path.read_bytes()

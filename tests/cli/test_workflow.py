@@ -126,7 +126,7 @@ def test_a_front_out_of_reach_says_so_first(mosvm, tmp_path):
     data = write_csv(tmp_path / "d.csv", *instance("plain", 0, rows=100, columns=60))
     said = mosvm("front", data, "--time-limit", 0).err.splitlines()[1]
     assert "--max-features 5" in said
-    assert "--time-limit" in said
+    assert "At the time limit" in said
     assert "reach" not in mosvm("front", data, "--time-limit", 0, "--max-features", 4).err
 
 

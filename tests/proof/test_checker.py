@@ -315,3 +315,13 @@ def test_progress_is_asked_for_as_in_compute_front(original, monkeypatch, capsys
     assert capsys.readouterr().err == ""
     verify(original, X, Y, progress=True)
     assert capsys.readouterr().err.splitlines() == list(map(str, seen))
+
+
+def test_other_data_are_named_as_the_likely_cause(original):
+    with pytest.raises(VerificationError, match="cannot be read as the front's were"):
+        verify(original, "tp1")
+
+
+def test_sizes_with_the_same_bounds_share_a_line(tmp_path):
+    compute_front("tp1", certify=True, out=tmp_path)
+    assert "\n  1 to 3   0.000000" in str(verify(tmp_path, "tp1"))
