@@ -34,7 +34,7 @@ Positive = Annotated[
 ]
 SampleWeight = Annotated[str | None, option("Data", "--sample-weight", "COLUMN", "A column that weights each row.")]
 Include = Annotated[list[str] | None, option("Data", "--include", "A,B", "Forced features. They always count in k.")]
-Exclude = Annotated[list[str] | None, option("Data", "--exclude", "A,B", "Columns or groups to leave out.")]
+Exclude = Annotated[list[str] | None, option("Data", "--exclude", "A,B", "Features to leave out.")]
 Group = Annotated[
     list[str] | None, option("Data", "--group", "NAME=A,B", "Columns that count as one feature. Repeatable.")
 ]
@@ -50,26 +50,33 @@ Separator = Annotated[str | None, option(_FILE, "--separator", "CHAR", "Between 
 Decimal = Annotated[str | None, option(_FILE, "--decimal", "MARK", "The decimal mark: . or ,")]
 Header = Annotated[bool | None, option(_FILE, "--header/--no-header", None, "Whether the first row names the columns.")]
 Sheet = Annotated[str | None, option(_FILE, "--sheet", "NAME", "The sheet of a workbook.")]
-Encoding = Annotated[str | None, option(_FILE, "--encoding", "NAME", "One other than UTF-8, UTF-16 or Windows-1252.")]
+Encoding = Annotated[
+    str | None, option(_FILE, "--encoding", "NAME", "The text encoding, if not UTF-8, UTF-16 or Windows-1252.")
+]
 
 Costs = Annotated[
-    str | None, option("Problem", "--costs", "FILE", "Error against total cost. A table of name and cost, or A=1,B=2.")
+    str | None,
+    option("Problem", "--costs", "COSTS", "Error against total cost: a file of names and costs, or A=1,B=2."),
 ]
 Model = Annotated[
     str | None,
     option("Problem", "--model", "NAME", "l0 (default, counts features), l1, l2, svm0, bm; for a front also twin."),
 ]
 Error = Annotated[str | None, option("Problem", "--error", "NAME", "hinge (default), or count: misclassified rows.")]
-Sigma = Annotated[float | None, option("Problem", "--sigma", "S", "svm0 counts min(1, S·|w|) a weight. Default: 1.")]
+Sigma = Annotated[
+    float | None, option("Problem", "--sigma", "S", "For svm0: each weight counts min(1, S·|w|). Default: 1.")
+]
 Tradeoff = Annotated[float, option("Problem", "-C", "C", "What the error is multiplied by. Default: 10.")]
 TwinCost = Annotated[
     float | None, option("Problem", "-C", "C", "For twin: the cost of the other class near a plane. Default: 1.")
 ]
-Points = Annotated[int | None, option("Problem", "--points", "N", "An even grid of N limits on the complexity.")]
-Epsilon = Annotated[
-    list[float] | None, option("Problem", "--epsilon", "LIMIT", "Solve just this limit on the complexity. Repeatable.")
+Points = Annotated[
+    int | None, option("Problem", "--points", "N", "For l1, l2, svm0 and bm: N limits on the complexity.")
 ]
-MaxFeatures = Annotated[int | None, option("Problem", "--max-features", "K", "Stop the front at K features.")]
+Epsilon = Annotated[
+    list[float] | None, option("Problem", "--epsilon", "LIMIT", "For l1, l2, svm0 and bm: just this limit. Repeatable.")
+]
+MaxFeatures = Annotated[int | None, option("Problem", "--max-features", "K", "Use at most K features.")]
 ClassWeight = Annotated[
     str | None, option("Problem", "--class-weight", "WEIGHTS", "'balanced', or CLASS=WEIGHT,CLASS=WEIGHT.")
 ]
@@ -80,6 +87,18 @@ L1 = Annotated[
 Scale = Annotated[
     str | None, option("Problem", "--scale", "NAME", "How weights are measured: standard (default) or none.")
 ]
+
+Seed = Annotated[int, option("Cross-validation", "--seed", "N", "Shuffles the rows into folds. Default: 0.")]
+
+
+def folds_option(default: int) -> Any:
+    return option("Cross-validation", "--folds", "N", f"The number of stratified folds. Default: {default}.")
+
+
+def check_folds(folds: int) -> None:
+    if folds < 2:
+        raise InputError(f"--folds cannot be {folds}: it should be at least 2.")
+
 
 Engine = Annotated[
     str | None, option("Solving", "--engine", "NAME", "auto (default), tree (subset search) or milp (Pyomo).")
@@ -97,7 +116,8 @@ SolverOption = Annotated[
 BigM = Annotated[float | None, option("Solving", "--big-m", "M", "Bound the scaled weights by M. Default: derived.")]
 Sos1 = Annotated[bool, option("Solving", "--sos1", None, "For l0: SOS1 constraints and no M. Needs scip or gurobi.")]
 TimeLimit = Annotated[
-    float | None, option("Solving", "--time-limit", "SECONDS", "Stop then, with what was found and true bounds.")
+    float | None,
+    option("Solving", "--time-limit", "SECONDS", "Stop after this long, with the best found and true bounds."),
 ]
 Jobs = Annotated[int | None, option("Solving", "--jobs", "N", "Cores to use. Default: all that are available.")]
 Scheduler = Annotated[
@@ -108,7 +128,9 @@ Out = Annotated[Path | None, option("Output", "--out", "RUN", "Save front.json, 
 Certify = Annotated[bool, option("Output", "--certify", None, "Write a certificate into RUN, for `mosvm verify`.")]
 Resume = Annotated[bool, option("Output", "--resume", None, "Go on from the checkpoint in RUN.")]
 RootBounds = Annotated[bool, option("Output", "--root-bounds", None, "Also record each MILP's LP relaxation.")]
-Trace = Annotated[bool, option("Output", "--trace", None, "Show the driver at work: each limit, solved or skipped.")]
+Trace = Annotated[
+    bool, option("Output", "--trace", None, "Show the MILP engine at work: each limit, solved or skipped.")
+]
 Json = Annotated[bool, option("Output", "--json", None, "Print the result as JSON, and nothing else.")]
 
 

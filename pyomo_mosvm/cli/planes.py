@@ -14,21 +14,21 @@ from pyomo_mosvm.errors import SolveError
 Method = Annotated[
     str,
     o.option(
-        "Classifier", "--method", "NAME", "gepsvm, dgepsvm, twsvm, lstsvm, fetsvm, regec, psvm, or all (default)."
+        "Classifier", "--method", "A,B", "Any of gepsvm, dgepsvm, twsvm, lstsvm, fetsvm, regec, psvm. Default: all."
     ),
 ]
 Kernel = Annotated[str, o.option("Classifier", "--kernel", "NAME", "linear (default), rbf or poly.")]
-Seed = Annotated[int, o.option("Classifier", "--seed", "N", "Shuffles the rows into folds. Default: 0.")]
+Folds = Annotated[int, o.folds_option(10)]
 Scale = Annotated[str | None, o.option("Classifier", "--scale", "NAME", "Of the columns: standard (default) or none.")]
 TimeLimit = Annotated[
-    float | None, o.option("Classifier", "--time-limit", "SECONDS", "Stop then, with the methods that are finished.")
+    float | None, o.option("Solving", "--time-limit", "SECONDS", "Stop after this long, with the finished methods.")
 ]
 Out = Annotated[
     Path | None, o.option("Output", "--out", "RUN", "Save the best model as planes.json; for 2D data, planes.png too.")
 ]
 
-_FOLDS_SHARE = 0.88
-"""Of the time, if a model is to be saved: fitting it takes about as long as one more fold."""
+_FINAL_FIT = 1.4
+"""About how many folds' time it takes to fit the model that is saved."""
 
 
 @partial(o.with_data_options, without=("include", "group", "sample_weight"))
@@ -36,7 +36,8 @@ def planes(
     method: Method = "all",
     kernel: Kernel = "linear",
     scale: Scale = None,
-    seed: Seed = 0,
+    folds: Folds = 10,
+    seed: o.Seed = 0,
     time_limit: TimeLimit = None,
     out: Out = None,
     json: o.Json = False,
@@ -58,6 +59,7 @@ def planes(
     budget, methods = Budget(settings.time_limit, since=start), o.names([method])
     choices: dict[str, Any] = {"kernel": kernel.lower(), "scale": settings.scale, "seed": seed}
     check_choices(methods, **choices)
+    o.check_folds(folds)
     data = load_dataset(source, None, settings, label=label, positive=positive)
     if out is not None:
         writable_folder(out)
@@ -66,8 +68,8 @@ def planes(
         for message in (describe_data(make_problem(data, settings)), *data.notices):
             live.say(message)
         try:
-            share = budget if out is None else budget.share(_FOLDS_SHARE)
-            comparison = compare_methods(data, methods, **choices, budget=share, progress=live)
+            share = budget if out is None else budget.share(folds / (folds + _FINAL_FIT))
+            comparison = compare_methods(data, methods, **choices, folds=folds, budget=share, progress=live)
         finally:
             live.clear()
         for message in comparison.warnings:

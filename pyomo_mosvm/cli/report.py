@@ -9,7 +9,7 @@ Page = Annotated[Path | None, o.option("Output", "--out", "FILE", "Where to writ
 
 
 def report(run: o.Run, out: Page = None) -> None:
-    """Write a saved result as one HTML page that needs no network, and print its path."""
+    """Write the result of front, fit or select as one HTML page that needs no network, and print its path."""
     from pyomo_mosvm.files import replacing, writable_folder
     from pyomo_mosvm.proof.format import FILE_NAME
     from pyomo_mosvm.report.html import page

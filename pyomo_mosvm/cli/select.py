@@ -6,17 +6,20 @@ from typing import Annotated, Any
 
 from pyomo_mosvm.cli import options as o
 from pyomo_mosvm.cli.solving import solve_and_show
-from pyomo_mosvm.errors import InputError
 
 Penalties = Annotated[
-    list[str] | None, o.option("Choosing", "--l1", "A,B", "Penalties on the weights' 1-norm to choose among.")
+    list[str] | None, o.option("Cross-validation", "--l1", "A,B", "Penalties on the weights' 1-norm to choose among.")
 ]
-Folds = Annotated[int, o.option("Choosing", "--folds", "N", "The number of stratified folds. Default: 5.")]
+Folds = Annotated[int, o.folds_option(5)]
 Metric = Annotated[
     str | None,
-    o.option("Choosing", "--metric", "NAME", "accuracy, balanced_accuracy (default with class weights) or auc."),
+    o.option(
+        "Cross-validation",
+        "--metric",
+        "NAME",
+        "accuracy (default), balanced_accuracy (default with class weights) or auc.",
+    ),
 ]
-Seed = Annotated[int, o.option("Choosing", "--seed", "N", "Shuffles the rows into folds. Default: 0.")]
 
 
 @o.with_data_options
@@ -27,7 +30,7 @@ def select(
     l1: Penalties = None,
     folds: Folds = 5,
     metric: Metric = None,
-    seed: Seed = 0,
+    seed: o.Seed = 0,
     time_limit: o.TimeLimit = None,
     jobs: o.Jobs = None,
     scheduler: o.Scheduler = None,
@@ -36,8 +39,7 @@ def select(
     **data: Any,
 ) -> None:
     """Choose the number of features by cross-validation."""
-    if folds < 2:
-        raise InputError(f"--folds cannot be {folds}: it should be at least 2.")
+    o.check_folds(folds)
     choosing = partial(_choose, penalties=o.names(l1), folds=folds, metric=metric, seed=seed, scheduler=scheduler)
     problem: dict[str, Any] = {"max_features": max_features, "class_weight": class_weight, "scale": scale}
     solve_and_show(**data, **problem, time_limit=time_limit, jobs=jobs, out=out, json=json, solve=choosing)

@@ -67,6 +67,7 @@ def compare_methods(
     kernel: KernelName = "linear",
     scale: str = "standard",
     seed: int = 0,
+    folds: int = FOLDS,
     budget: Budget | None = None,
     progress: Observer = ignore,
 ) -> Comparison:
@@ -78,34 +79,34 @@ def compare_methods(
     names, budget = check_choices(methods, kernel, scale, seed), budget or Budget()
     _check(data)
     smaller = int((data.y > 0).mean() < 0.5)
-    count = min(FOLDS, int(((data.y > 0) == smaller).sum()))
+    count = min(folds, int(((data.y > 0) == smaller).sum()))
     if count < 2:
         raise InputError(
             f"The class {str(data.classes[smaller])!r} has one row, which cannot be both learnt from and tested on. "
             "Add rows of it."
         )
     notes = (
-        [] if count == FOLDS else [f"Only {count} folds, as the class {str(data.classes[smaller])!r} has {count} rows."]
+        [] if count == folds else [f"Only {count} folds, as the class {str(data.classes[smaller])!r} has {count} rows."]
     )
     scores: list[Score] = []
     sources, standardise = np.array(data.sources), scale == "standard"
     for name in names:
         start = time.perf_counter()
-        folds: list[tuple[int, int, int]] = []
+        done: list[tuple[int, int, int]] = []
         with _collecting_warnings() as doubts, suppress(OutOfTime):
             for rows in stratified_folds(data.y, count, seed):
-                progress(Progress(f"{name}, fold {len(folds) + 1} of {count}"))
+                progress(Progress(f"{name}, fold {len(done) + 1} of {count}"))
                 train, test = split(data, *rows)
                 tuned = tune(
                     METHODS[name], train.X, train.y, kernel=kernel, standardise=standardise, seed=seed, budget=budget
                 )
                 hits, fitted = (tuned.predict(test.X) == test.y).sum(), tuned.classifier
-                folds.append((hits, len(set(sources[fitted.selected_features_])), len(fitted.selected_kernels_)))
-        if len(folds) < count:
+                done.append((hits, len(set(sources[fitted.selected_features_])), len(fitted.selected_kernels_)))
+        if len(done) < count:
             cause = "Interrupted" if budget.interrupted else "Stopped at the time limit"
             notes.append(f"{cause}. Not finished, and so left out: {', '.join(names[len(scores) :])}.")
             break
-        hits, features, functions = np.sum(folds, axis=0).tolist()
+        hits, features, functions = np.sum(done, axis=0).tolist()
         scores.append(
             Score(
                 method=name,

@@ -123,3 +123,10 @@ def test_bad_options_are_named(mosvm, command, message):
     result = mosvm(*command.split(), "tp1")
     assert result.status == 2
     assert message in result.err
+
+
+def test_folds_are_chosen_as_in_select(mosvm, xor):
+    assert json.loads(mosvm("planes", xor, "--method", "psvm", "--folds", 2, "--json").out)["folds"] == 2
+    refusals = [mosvm(command, xor, "--folds", 1) for command in ("planes", "select")]
+    assert refusals[0] == refusals[1]
+    assert refusals[0].status == 2
