@@ -55,6 +55,16 @@ def draw_curve(ax: Axes, points: Points, bounds: Bounds, *, convex: bool) -> Non
         ax.set_xscale("symlog", linthresh=10.0 ** math.floor(math.log10(inner[len(inner) // 20])))
 
 
+def make_room(ax: Axes, bounds: Bounds) -> None:
+    """Keep the legend, at the upper right, clear of a front that stays high; and the axis clear of negative errors."""
+    bottom, top = ax.get_ylim()
+    highest, last = bounds[0][2], bounds[-1][2]
+    if highest == 0:
+        ax.set_ylim(-0.08, 1)
+    elif last > bottom + 0.75 * (top - bottom):
+        ax.set_ylim(bottom, top + 0.25 * (top - bottom))
+
+
 def _draw_steps(ax: Axes, bounds: Bounds) -> None:
     limits, _, uppers = zip(*bounds, strict=True)
     ax.hlines(uppers, limits, [*limits[1:], limits[-1]], color=BLUE, linewidth=1, alpha=0.5)

@@ -160,7 +160,7 @@ class Front(Record):
     def plot(self, ax: "Axes | None" = None) -> "Axes":
         """Draw the front, on `ax` or in a new pyplot figure."""
         from pyomo_mosvm.plots.canvas import label_axes, new_axes
-        from pyomo_mosvm.plots.front import draw_curve, draw_sizes
+        from pyomo_mosvm.plots.front import draw_curve, draw_sizes, make_room
 
         ax = ax or new_axes()
         points = [(point.complexity, point.error, point.status is Status.OPTIMAL) for point in self.points]
@@ -173,6 +173,7 @@ class Front(Record):
             ax.axvline(self.chosen.complexity, color="grey", linestyle=":", label="chosen")
         title = f"{self.classes[1]} against {self.classes[0]}: {self.status.replace('_', ' ')}"
         label_axes(ax, title, self.complexity_name, self._error_name)
+        make_room(ax, bounds)
         return ax
 
     def save(self, folder: str | os.PathLike[str]) -> None:

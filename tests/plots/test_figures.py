@@ -61,3 +61,14 @@ def test_too_many_columns_cannot_be_drawn():
     X, y = instance("plain", 1, columns=4)
     with pytest.raises(InputError, match="max_features=3"):
         fit(X, y, model="l2").plot(X, y)
+
+
+def test_the_legend_is_clear_of_a_front_that_stays_high():
+    ax = compute_front("wine", time_limit=1e-9).plot(axes())
+    ax.figure.draw_without_rendering()
+    assert ax.get_legend().get_window_extent().y0 > ax.transData.transform((0, 142))[1]
+
+
+def test_a_front_without_error_has_no_negative_ticks():
+    ax = compute_front("tp1", include=["x1"]).plot(axes())
+    assert min(tick for tick in ax.get_yticks() if tick >= ax.get_ylim()[0]) == 0
