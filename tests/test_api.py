@@ -177,3 +177,11 @@ def test_a_classifier_reads_what_compute_front_reads(tmp_path):
     assert point.predict("tp1").tolist().count("A") == 7
     (tmp_path / "new.csv").write_text("x3,x2,x1\n1,1,1\n9,9,9\n")
     assert point.predict(tmp_path / "new.csv").tolist() == point.predict([[1, 1, 1], [9, 9, 9]]).tolist() == ["A", "B"]
+
+
+@pytest.mark.parametrize("method", ["predict", "decision_function"])
+def test_a_warning_about_new_rows_points_to_the_caller(method):
+    point = compute_front("tp1").best()
+    with pytest.warns(MosvmWarning, match="missing") as caught:
+        getattr(point, method)([[np.nan] * 3])
+    assert caught[0].filename == __file__

@@ -1,10 +1,9 @@
 """A fitted two-class classifier with its scaling, as plain JSON that predicts exactly what the classifier does."""
 
 import os
-from typing import TYPE_CHECKING, Any, Literal, Self
+from typing import TYPE_CHECKING, Literal, Self
 
 import numpy as np
-from numpy.typing import NDArray
 from pydantic import Field, PositiveFloat, model_validator
 
 from pyomo_mosvm.data.dataset import Dataset, Floats, Label
@@ -14,7 +13,7 @@ from pyomo_mosvm.data.table import Table
 from pyomo_mosvm.errors import InputError, listing
 from pyomo_mosvm.files import replacing, writable_folder
 from pyomo_mosvm.planes.kernel import Kernel
-from pyomo_mosvm.planes.rule import Rule, winners
+from pyomo_mosvm.planes.rule import Rule
 from pyomo_mosvm.planes.tuning import Scaling, Tuned
 from pyomo_mosvm.results.folder import FRONT_FILES, PLANE_FILES, set_aside
 from pyomo_mosvm.results.point import Classifier, Record
@@ -75,17 +74,16 @@ class PlaneModel(Classifier):
         return [column.name for column in self.encoding if not set(self.support).isdisjoint(column.encoded)]
 
     @property
+    def _labels(self) -> tuple[Label, Label]:
+        return self.classes
+
+    @property
     def _expected(self) -> list[str]:
         return self.inputs or self.features
 
     def _scores_of(self, table: Table) -> tuple[Floats, NewRows]:
         rows = encode_rows(table, self.encoding, self.features, self.support)
         return self._scores(rows.X) if len(rows.X) else np.zeros(0), rows
-
-    def predict(self, X: Any) -> NDArray[Any]:
-        """The class of each row."""
-        mixed = len(set(map(type, self.classes))) > 1
-        return np.array(self.classes, dtype=object if mixed else None)[winners(self.decision_function(X))]
 
     def _draw(self, ax: "Axes", data: Dataset) -> None:
         """The rows of two-column data, with the boundary and, for a linear model, the planes."""

@@ -57,6 +57,11 @@ class Classifier(Record):
     """What can be saved, and can score new rows."""
 
     @property
+    def _labels(self) -> tuple[Label, Label]:
+        """The negative and the positive class."""
+        raise NotImplementedError
+
+    @property
     def _expected(self) -> list[str]:
         """The column names to look for in a file of new rows."""
         raise NotImplementedError
@@ -74,9 +79,18 @@ class Classifier(Record):
         needs every column of the original input, in order. Missing values and unseen categories are replaced, with a
         warning, by the median or the commonest category of the training rows.
         """
+        return self._scores_with_warning(X)
+
+    def predict(self, X: Any) -> NDArray[Any]:
+        """The class of each row."""
+        negative, positive = self._labels
+        labels = np.array([negative, positive], dtype=None if type(negative) is type(positive) else object)
+        return labels[(self._scores_with_warning(X) > 0).astype(int)]
+
+    def _scores_with_warning(self, X: Any) -> Floats:
         scores, rows = self._scores_of(self._read(X))
         if rows.notice:
-            warnings.warn(rows.notice, MosvmWarning, stacklevel=2)
+            warnings.warn(rows.notice, MosvmWarning, stacklevel=3)
         return scores
 
 
@@ -128,17 +142,16 @@ class BasePoint(Classifier):
         return [column.name for column in self._encoding if not used.isdisjoint(column.encoded)]
 
     @property
+    def _labels(self) -> tuple[Label, Label]:
+        return self._classes
+
+    @property
     def _expected(self) -> list[str]:
         return self.inputs or self._features
 
     def _scores_of(self, table: Table) -> tuple[Floats, NewRows]:
         rows = encode_rows(table, self._encoding, self._features, self._columns)
         return self._scores_at(rows.X), rows
-
-    def predict(self, X: Any) -> NDArray[Any]:
-        """The class of each row."""
-        alike = type(self._classes[0]) is type(self._classes[1])
-        return np.array(self._classes, dtype=None if alike else object)[(self.decision_function(X) > 0).astype(int)]
 
     def _value(self, formula: Formula, values: Floats) -> Floats:
         by_name = dict(zip(self._columns, values.T, strict=True))
