@@ -34,16 +34,16 @@ def draw_two_planes(
     across, up = np.linspace(low - room, high + room, _RESOLUTION).T
     scores = np.array([score(np.c_[across, np.full(_RESOLUTION, height)]) for height in up])
     reach = 2 * np.abs(scores).max() + 1
-    ax.contourf(across, up, scores, levels=[-reach, 0, reach], colors=[BLUE, ORANGE], alpha=0.1)
+    ax.contourf(across, up, scores, levels=[-reach, 0, reach], colors=[ORANGE, BLUE], alpha=0.1)
 
     names = [shortened(name, 24) for name in classes]
     entries: list[tuple[Artist, str]] = []
-    for rows, colour, marker, name in zip((~second, second), (BLUE, ORANGE), "o^", names, strict=True):
+    for rows, colour, marker, name in zip((~second, second), (ORANGE, BLUE), "so", names, strict=True):
         size = 18 if len(X) <= 1000 else 4
         entries.append(
             (ax.scatter(X[rows, 0], X[rows, 1], s=size, c=colour, marker=marker, alpha=0.7, linewidths=0), name)
         )
-    for plane, colour, name in zip(planes, (BLUE, ORANGE), names, strict=False):
+    for plane, colour, name in zip(planes, (ORANGE, BLUE), names, strict=False):
         if plane[:2].any():
             (a, b, c), steep = plane, abs(plane[0]) * np.ptp(across) > abs(plane[1]) * np.ptp(up)
             line = (-(b * up + c) / a, up) if steep else (across, -(a * across + c) / b)
