@@ -22,7 +22,9 @@ Points = Annotated[int | None, o.option("Problem", "--points", "N", "Sample the 
 Reference = Annotated[
     str | None, o.option("Output", "--reference", "A,B", "The hypervolume's reference point. Default: past the worst.")
 ]
-Trace = Annotated[bool, o.option("Output", "--trace", None, "Also print each subproblem. JSON always has them.")]
+Trace = Annotated[
+    bool, o.option("Output", "--trace", None, "List the subproblems on standard error. JSON always has them.")
+]
 
 
 def pareto(
@@ -72,12 +74,13 @@ def pareto(
             live.clear()
         for message in front.warnings:
             live.say(message)
+        if trace:
+            with redirect_stdout(sys.stderr):
+                print_trace(front)
         try:
             if json:
                 print(front.to_json(), flush=True)
             else:
-                if trace:
-                    print_trace(front)
                 print_pareto(front)
         finally:
             if out is not None:

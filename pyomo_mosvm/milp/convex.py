@@ -156,7 +156,7 @@ class ConvexRun(ModelRun):
     def _take(self, step: Step) -> None:
         if step.values is not None:
             self.keep(self.solver.duals(self.margins), step.weights)
-        self.report(f"{len(self.problems.steps)} subproblems solved")
+        self.report(f"subproblems solved: {len(self.problems.steps)}")
 
     def _optimum(self, price: float) -> Entry:
         return self.pool.cheapest(1 / price, ties=False)

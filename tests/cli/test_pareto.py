@@ -53,7 +53,7 @@ def test_json_is_clean_and_the_saved_front_loads(mosvm, files, tmp_path):
 def test_the_example_prints_its_front_and_trace(mosvm):
     result = mosvm("pareto", ROOT / "models/knapsack.py", "--objective", "gain", "--objective", "jobs", "--trace")
     assert "the front is complete" in result.out
-    assert result.out.split()[:3] == ["solve", "objective", "limits"]
+    assert ["solve", "objective", "limits"] in [line.split()[:3] for line in result.err.splitlines()]
     assert ["33.5", "65", "optimal"] in [line.split() for line in result.out.splitlines()]
 
 
