@@ -35,7 +35,7 @@ class Cuts:
             return
         alpha = alpha * sums.min() / sums
         excess = np.abs(alpha @ self.z) - design.penalty[self.columns + 1] - self.forgiven * (alpha @ np.abs(self.z))
-        slope = np.linalg.norm(np.maximum(excess, 0) / self.units, np.inf if self.power == 1 else 2)
+        slope = np.linalg.norm(np.r_[0, np.maximum(excess, 0) / self.units], np.inf if self.power == 1 else 2)
         self.heights, self.slopes = np.append(self.heights, alpha.sum()), np.append(self.slopes, slope)
 
     def at_limit(self, limit: float) -> float:
