@@ -150,7 +150,7 @@ def print_plan(runs: Sequence[Row]) -> None:
 def _print_cells(rows: Sequence[Row], columns: _Columns) -> None:
     table, (headings, cells) = new_table(), _cells(rows, columns)
     for heading, is_text in headings:
-        table.add_column(heading.replace(" ", "\n", 1), justify="left" if is_text else "right")
+        table.add_column(heading, justify="left" if is_text else "right")
     for row in cells:
         table.add_row(*map(plain, row))
     print_table(table, wrap=False)
