@@ -3,12 +3,13 @@ VERSION ?= 3.13
 BIN := .venv/bin
 TESTS := -m pytest -q -n auto --dist loadgroup
 
-.PHONY: demo test check docs test-python test-lowest
+.PHONY: demo test check kernel docs test-python test-lowest
 
 demo: .venv/installed
 	$(BIN)/mosvm front wine
 
-test: check
+test: .venv/installed-dev
+	$(MAKE) --no-print-directory -j 2 check kernel
 	$(BIN)/python $(TESTS)
 
 check: .venv/installed-dev
@@ -16,6 +17,10 @@ check: .venv/installed-dev
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
+
+# Compiled beside the checks, or the first tests that need it would all wait.
+kernel: .venv/installed-dev
+	$(BIN)/python -c 'from pyomo_mosvm.subsets.kernel.loading import awaited_kernel; awaited_kernel()'
 
 docs: .venv/installed-dev
 	$(BIN)/sphinx-build --fail-on-warning --quiet docs site
@@ -41,5 +46,5 @@ $(BIN)/python:
 	touch $@
 
 .venv/installed-dev: pyproject.toml | $(BIN)/python
-	$(BIN)/python -m pip install --quiet --editable '.[dev]'
+	$(BIN)/python -m pip install --quiet --no-compile --editable '.[dev]'
 	touch $@ .venv/installed

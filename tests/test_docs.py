@@ -23,6 +23,8 @@ def blocks(page):
 
 
 def run_shell(code, mosvm):
+    if code == "mosvm reproduce --out paper\n":  # it is slow, and tests/study/test_paper.py runs it
+        return
     lines = [shlex.split(line, comments=True) for line in code.splitlines()]
     if not all(words[:1] == ["mosvm"] and not {">", "|", "&&"} & set(words) for words in lines):
         # The set-up commands are how these tests came to run. `make` only shows that it has the target.

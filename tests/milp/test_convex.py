@@ -114,7 +114,7 @@ def test_when_every_solver_fails_nothing_is_optimal(monkeypatch):
 @pytest.mark.parametrize("model", TRUTH)
 def test_an_interrupted_search_is_not_a_whole_front(model):
     def interrupt(progress):
-        if progress.activity.startswith("6 "):
+        if progress.activity == "subproblems solved: 6":
             signal.raise_signal(signal.SIGINT)
 
     X, y = instance("plain", 1, rows=40)
