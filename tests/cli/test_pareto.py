@@ -80,7 +80,7 @@ def test_an_infeasible_model_is_a_result(mosvm, files, tmp_path):
         ("m = 1", "", "defines no `model`"),
         ("model = 1", "", "Give a ConcreteModel"),
         (ABSTRACT, "param nonsense", "cannot be built"),
-        (ABSTRACT, "", "Param value is undefined"),
+        (ABSTRACT, "# no values", "Param value is undefined"),
         (ABSTRACT + "del model.g", "param top := 4;", "two or more objectives"),
     ],
 )
@@ -134,3 +134,19 @@ def test_a_damaged_file_is_refused(tmp_path, text, message):
     (tmp_path / "front.json").write_text(text)
     with pytest.raises(InputError, match=message):
         load_pareto_front(tmp_path)
+
+
+def test_a_data_file_may_have_a_capital_suffix_but_may_not_be_empty(mosvm, tmp_path):
+    model, data = tmp_path / "model.py", tmp_path / "SIZE.DAT"
+    model.write_text(
+        "import pyomo.environ as pyo\n"
+        "model = m = pyo.AbstractModel()\n"
+        "m.top = pyo.Param(default=0)\n"
+        "m.x = pyo.Var(domain=pyo.Integers, bounds=lambda m: (0, m.top))\n"
+        "m.f = pyo.Objective([-1, 1], rule=lambda m, sign: sign * m.x)\n"
+    )
+    data.write_text("param top := 3 ;\n")
+    assert len(json.loads(mosvm("pareto", model, data, "--json").out)["points"]) == 4
+    data.write_text("")
+    result = mosvm("pareto", model, data)
+    assert (result.status, "is empty" in result.err) == (2, True)

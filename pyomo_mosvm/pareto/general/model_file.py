@@ -49,9 +49,13 @@ def concrete(model: Any, data: Any) -> Any:
     if isinstance(data, str | os.PathLike):
         if not os.path.isfile(data := os.fspath(data)):
             raise InputError(f"There is no file {data!r}. Give the model's data as a .dat file.")
+        if not os.path.getsize(data):
+            raise InputError(f"{data} is empty. Give the file that holds the model's data.")
     elif not (data is None or isinstance(data, Mapping | pyo.DataPortal)):
         raise InputError(f"The data are a {type(data).__name__}. Give a file, a dict or a DataPortal.")
     with _reported(f"The abstract model cannot be built {'without data' if data is None else 'from these data'}"):
+        if isinstance(data, str) and data.lower().endswith(".dat"):  # Pyomo knows the suffix only in lower case
+            data = pyo.DataPortal(model=model, filename=data, using="dat")
         instance = model.create_instance(data)
     if data is None and any(s.isfinite() and not len(s) for s in instance.component_data_objects(pyo.Set)):
         raise InputError("The model is abstract, and without data it has an empty set. Give its .dat file too.")
