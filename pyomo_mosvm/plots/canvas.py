@@ -46,5 +46,5 @@ def label_axes(
     ax.margins(x=0.04, y=0.08)
     ax.grid(alpha=0.2)
     ax.spines[["top", "right"]].set_visible(False)
-    for text in ax.legend(frameon=False, loc=legend).get_texts():
+    for text in ax.legend(loc=legend).get_texts():  # framed, or its markers pass for points
         text.set_parse_math(False)

@@ -51,11 +51,9 @@ def draw_objectives(
     ax.ticklabel_format(useOffset=False, scilimits=_PLAIN_POWERS)
     ax.locator_params(axis="x", nbins=6)
     label_axes(ax, title, labels[0], labels[1], "best")
-    if legend := ax.get_legend():
-        legend.set_frame_on(True)  # or its markers pass for points
-        if len(objectives) == 3:
-            for handle in filter(None, legend.legend_handles):
-                handle.set(array=None, color=GREY)  # a colour would stand for a value
+    if (legend := ax.get_legend()) and len(objectives) == 3:
+        for handle in filter(None, legend.legend_handles):
+            handle.set(array=None, color=GREY)  # a colour would stand for a value
 
 
 def _draw_boxes(ax: Axes, values: NDArray[Any], signs: NDArray[Any], boxes: Sequence[tuple[Corner, Corner]]) -> None:
