@@ -76,22 +76,29 @@ class _Cluster:
 
     @property
     def size(self) -> int:
-        try:
+        with _connected():
             return int(sum(self.client.nthreads().values()))
-        except Exception as error:  # Dask has no one class for a closed connection
-            raise SolveError(f"The Dask scheduler no longer answers: {error}") from error
 
     def submit(self, function: Callable[..., T], *arguments: Any) -> "futures.Future[T]":
         # Dask looks for tasks inside lists and tuples, so only the shared values are shown to it.
         shared = {place: value for place, value in enumerate(arguments) if isinstance(value, _Shared)}
         own = [None if place in shared else value for place, value in enumerate(arguments)]
         task = partial(_call, __version__, function, own, list(shared))
-        future: futures.Future[T] = self.executor.submit(task, *(value.future for value in shared.values()))
+        with _connected():
+            future: futures.Future[T] = self.executor.submit(task, *(value.future for value in shared.values()))
         return future
 
     def share(self, value: Any) -> Any:
         """As a task's result, which the scheduler makes again if its worker dies; scattered data would be lost."""
         return _Shared(self.client.submit(partial(pickle.loads, pickle.dumps(value)), key=f"shared-{uuid.uuid4()}"))
+
+
+@contextmanager
+def _connected() -> Iterator[None]:
+    try:
+        yield
+    except Exception as error:  # Dask has no one class for a closed connection
+        raise SolveError(f"The Dask scheduler no longer answers: {error}") from error
 
 
 class _Shared:

@@ -147,6 +147,12 @@ def test_the_search_outlives_its_scheduler(tmp_path, monkeypatch):
     assert verify(tmp_path, *SMALL).unproven == []
 
 
+def test_the_search_outlives_a_connection_that_ends_just_before_it_sends(address, monkeypatch):
+    at_call(monkeypatch, SpreadSearch, "_send", 1, lambda search: search.cluster.client.close())
+    front = compute_front(*SMALL, scheduler=address)
+    assert (front.status, "no longer answers" in front.warnings[0]) == ("optimal", True)
+
+
 def test_a_worker_of_another_version_is_not_believed(address, monkeypatch):
     monkeypatch.setattr("pyomo_mosvm.workers.__version__", "0.0")
     front = compute_front(*SMALL, scheduler=address)
