@@ -28,6 +28,10 @@ class MosvmWarning(UserWarning):
     """Something that changes how a result should be read."""
 
 
+def plural(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'s' * (count != 1)}"
+
+
 def listing(names: Iterable[object], most: int = 8) -> str:
     """Quote the first few names, and count the rest."""
     quoted = [repr(str(name)[:60]) for name in names]

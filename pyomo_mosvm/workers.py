@@ -2,11 +2,13 @@
 
 import os
 import pickle
+import sys
 import uuid
 from collections.abc import Callable, Collection, Iterator
 from concurrent import futures
 from contextlib import contextmanager
 from functools import partial
+from pathlib import Path
 from typing import Any, Protocol, TypeVar
 
 from pyomo_mosvm import __version__
@@ -21,6 +23,11 @@ _POLL_SECONDS = 0.1
 
 def available_cores() -> int:
     return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+
+
+def import_path() -> str:
+    """A PYTHONPATH with which a new interpreter finds this very package, and all that this one does."""
+    return os.pathsep.join([str(Path(__file__).resolve().parents[1]), *filter(None, sys.path)])
 
 
 class Workers(Protocol):

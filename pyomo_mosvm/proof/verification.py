@@ -7,7 +7,7 @@ from itertools import groupby
 from typing import NamedTuple
 
 from pyomo_mosvm.data.problem import Problem
-from pyomo_mosvm.errors import ranges
+from pyomo_mosvm.errors import plural, ranges
 from pyomo_mosvm.proof.claims import exceeds
 from pyomo_mosvm.results.front import Front
 from pyomo_mosvm.settings import Reading
@@ -43,7 +43,7 @@ class Verification(NamedTuple):
         widths = [max(len(row[column]) for row in rows) for column in range(3)]
         table = ["  " + "  ".join(map(str.rjust, row, widths)) + note for row, note in zip(rows, notes, strict=True)]
         tolerance = f"within {RELATIVE:g} × max(1, error)"
-        cuts = f"{self.cuts:,} cut" + "s" * (self.cuts != 1)
+        cuts = plural(self.cuts, "cut")
         verdict = f"The front is certified: every point is optimal and no point is missing, {tolerance}."
         if self.unproven:
             closed = [k for k in self.bounds if k not in self.unproven]

@@ -6,6 +6,7 @@ from collections import Counter
 from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple
 
+from pyomo_mosvm.errors import plural
 from pyomo_mosvm.report.templates import image_address, render
 from pyomo_mosvm.report.terminal import new_table, plain, print_table
 
@@ -95,11 +96,7 @@ def _failures(runs: Sequence[Row]) -> list[str]:
     """A line for each configuration and cause."""
     failed = (run for run in runs if run["seconds"] is None and run["status"] != "pending")
     causes = Counter((_name(run, "formulation", "solver"), run["status"], run["message"]) for run in failed)
-    return [f"{name}: {_plural(n, 'run')} {status}. {message}" for (name, status, message), n in causes.items()]
-
-
-def _plural(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'s' * (count != 1)}"
+    return [f"{name}: {plural(n, 'run')} {status}. {message}" for (name, status, message), n in causes.items()]
 
 
 def _verdict(runs: Sequence[Row]) -> str:
@@ -107,7 +104,7 @@ def _verdict(runs: Sequence[Row]) -> str:
     if not checked:
         return "No run has a front to cross-check."
     found = f"{flagged:,} flagged, for a bound that a classifier beats" if flagged else "no classifier beats any bound"
-    return f"Cross-check of {_plural(checked, 'run')} with a front: {found}."
+    return f"Cross-check of {plural(checked, 'run')} with a front: {found}."
 
 
 def _seconds_by_instance(runs: Sequence[Row], section: Section) -> tuple[list[str], list[tuple[str, list[str]]]]:
@@ -130,10 +127,10 @@ def _joined(words: list[str]) -> str:
 
 
 def print_study(report: StudyReport) -> None:
-    print(plain(f"{report.title}: {_plural(len(report.runs), 'run')}."), end="\n\n")
+    print(plain(f"{report.title}: {plural(len(report.runs), 'run')}."), end="\n\n")
     for section in report.sections:
         if section.cases:
-            print(plain(f"Model {section.name}: {_plural(section.cases, 'case')} (instance and seed)"))
+            print(plain(f"Model {section.name}: {plural(section.cases, 'case')} (instance and seed)"))
             _print_cells(section.rows, _SUMMARY)
     print(textwrap.fill(report.rules, 110), end="\n\n")
     _print_some(_failures(report.runs))
@@ -192,5 +189,5 @@ def study_page(report: StudyReport, profiles: list[list[Profile]]) -> str:
             f"{k} = {json.dumps(v, ensure_ascii=False)}" for k, v in table.items() if v != {}
         ),
         image_address=image_address,
-        plural=_plural,
+        plural=plural,
     )

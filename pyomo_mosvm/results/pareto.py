@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Literal, Self
 from pydantic import Field, model_validator
 
 from pyomo_mosvm.budget import StopReason
-from pyomo_mosvm.errors import InputError
+from pyomo_mosvm.errors import InputError, plural
 from pyomo_mosvm.results.point import Record
 from pyomo_mosvm.results.storage import parse_saved, read_saved, strict_json, write_front
 
@@ -100,12 +100,8 @@ class ParetoFront(Record):
             raise ValueError("a point has the wrong number of objectives")
         return self
 
-    @property
-    def _count(self) -> str:
-        return f"{len(self.points):,} point" + "s" * (len(self.points) != 1)
-
     def __repr__(self) -> str:
-        return f"<ParetoFront of {len(self.objectives)} objectives: {self._count}, {self.status}>"
+        return f"<ParetoFront of {len(self.objectives)} objectives: {plural(len(self.points), 'point')}, {self.status}>"
 
     def __str__(self) -> str:
         table = self.to_frame(variables=False).to_string(index=False)
@@ -141,7 +137,7 @@ class ParetoFront(Record):
         kind = "complete" if self.complete else "sampled" if self.grid else "not proven complete"
         draw_objectives(
             ax,
-            f"{self._count}: {kind}" if self.points else self.status,
+            f"{plural(len(self.points), 'point')}: {kind}" if self.points else self.status,
             [(objective.name, objective.sense == "maximize") for objective in self.objectives],
             [(point.objectives, point.status == "optimal") for point in self.points],
             [(box.best, box.worst) for box in self.unexplored],

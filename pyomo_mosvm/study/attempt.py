@@ -77,7 +77,9 @@ def _solve(problem: Problem, settings: Settings, start_clock: Callable[[], None]
     engine = choose_engine(settings)
     load_engine(settings, engine)
     if (engine == "tree" or settings.sos1) and not is_small(problem):
-        _load_kernel()
+        from pyomo_mosvm.subsets.kernel.loading import awaited_kernel
+
+        awaited_kernel()
     out = Path(tempfile.mkdtemp()) if settings.certify else None
     closed: dict[float, float] = {}
 
@@ -98,12 +100,3 @@ def _solve(problem: Problem, settings: Settings, start_clock: Callable[[], None]
         certificate_mb=(out / FILE_NAME).stat().st_size / 1e6 if out else None,
         cpu_seconds=round(sum(os.times()[:4]) - cpu, 3),
     )
-
-
-def _load_kernel() -> None:
-    from pyomo_mosvm.subsets.kernel import loading
-
-    if loading.cached_kernel() is None:
-        if loading.can_cache():
-            loading.start_compiling().wait()
-        loading.compile_here()

@@ -9,11 +9,11 @@ import sys
 import threading
 import time
 from collections.abc import Callable, Sequence
-from pathlib import Path
 from typing import Any
 
 from pyomo_mosvm.errors import SolveError
 from pyomo_mosvm.study.keeper import Ending, Limits, kill_tree
+from pyomo_mosvm.workers import import_path
 
 _POLL_SECONDS = 0.1
 _IDLE_SECONDS = 5.0
@@ -30,11 +30,10 @@ class _Keeper:
 
     def __init__(self) -> None:
         self.line, its_end = multiprocessing.Pipe()
-        path = os.pathsep.join([str(Path(__file__).resolve().parents[2]), *filter(None, sys.path)])
         with its_end:
             self.process = subprocess.Popen(
                 [sys.executable, "-P", "-c", _SERVE, str(its_end.fileno())],
-                env=os.environ | _ONE_THREAD | {"PYTHONPATH": path},
+                env=os.environ | _ONE_THREAD | {"PYTHONPATH": import_path()},
                 stdin=subprocess.DEVNULL,
                 stdout=subprocess.DEVNULL,
                 pass_fds=[its_end.fileno()],

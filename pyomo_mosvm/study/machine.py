@@ -4,15 +4,14 @@ import contextlib
 import platform
 import re
 from functools import cache
-from importlib import metadata
 from pathlib import Path
 
 import psutil
 
-from pyomo_mosvm import __version__
 from pyomo_mosvm.pareto.backends import BACKENDS
 from pyomo_mosvm.study.plan import is_installed
 from pyomo_mosvm.study.results import Machine
+from pyomo_mosvm.versions import versions_with
 from pyomo_mosvm.workers import available_cores
 
 
@@ -32,8 +31,8 @@ def this_machine() -> Machine:
 
 @cache
 def versions(solver: str | None) -> dict[str, str]:
-    found = {"mosvm": __version__, "python": platform.python_version()}
-    found |= {package: metadata.version(package) for package in ("pyomo", "highspy", "numpy", "numba")}
+    found = dict(versions_with("highspy", "numba"))
+    found["mosvm"] = found.pop("pyomo-mosvm")
     if solver and is_installed(solver):
         found["solver"] = str(BACKENDS[solver].version())
     return found

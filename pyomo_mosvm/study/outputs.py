@@ -1,12 +1,12 @@
 """All that a study says about its runs, and the files that hold it."""
 
-import json
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 
 from pyomo_mosvm.files import replacing, writable_folder
 from pyomo_mosvm.report.study import Profile, Section, StudyReport, study_page
 from pyomo_mosvm.results.spreadsheet import csv_bytes
+from pyomo_mosvm.results.storage import strict_json
 from pyomo_mosvm.study.plan import Plan
 from pyomo_mosvm.study.results import FORMAT, Result
 from pyomo_mosvm.study.summary import Comparison, caveats, compare, rules
@@ -32,7 +32,7 @@ class Outputs:
         report = self.report
         head = {"format": FORMAT, "title": report.title, "study": report.definition, "caveats": report.caveats}
         tables = {"summary": self.summary, "runs": self.runs, "limits": self.limits}
-        return json.dumps(head | tables, indent=2, allow_nan=False)
+        return strict_json(head | tables)
 
     def save(self, folder: Path) -> None:
         _write(folder / "runs.csv", _csv(self.runs, list(self.runs[0])))

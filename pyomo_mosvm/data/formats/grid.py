@@ -9,7 +9,7 @@ import pandas as pd
 from pyomo_mosvm.data.cells import is_date, is_number, lacks_number, usual_mark
 from pyomo_mosvm.data.labels import label_key
 from pyomo_mosvm.data.table import Table, default_names
-from pyomo_mosvm.errors import InputError, listing
+from pyomo_mosvm.errors import InputError, listing, plural
 from pyomo_mosvm.settings import Reading
 
 SAMPLE_ROWS = 50
@@ -46,7 +46,7 @@ def table_of(lines: list[Line], layout: Layout, row_word: str) -> Table:
     for number, row in lines:
         if any(row[width:]) or (len(row) < width and not _lacks_only_unnamed(row, lines[0][1])):
             raise InputError(
-                f"{row_word.capitalize()} {number} of {path} has {len(row)} field{'s' * (len(row) != 1)} where the "
+                f"{row_word.capitalize()} {number} of {path} has {plural(len(row), 'field')} where the "
                 f"others have {width}. Mend or remove it, or name the separator with --separator."
             )
     rows = [row if len(row) == width else (row + [""] * width)[:width] for _, row in lines]

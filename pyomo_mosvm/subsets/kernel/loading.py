@@ -26,6 +26,7 @@ from pyomo_mosvm.settings import make_settings
 from pyomo_mosvm.subsets.kernel.driver import Machine, entry_point, make_machine
 from pyomo_mosvm.subsets.kernel.state import make_data
 from pyomo_mosvm.subsets.walk import Features, Walk, make_features, make_walk
+from pyomo_mosvm.workers import import_path
 
 Kernel = Callable[[Machine, Walk, Features, int], int]
 _PACKAGE = Path(__file__).resolve().parents[2]
@@ -120,9 +121,7 @@ def start_compiling() -> "subprocess.Popen[bytes]":
     if not _compilers or _compilers[-1].poll() is not None:
         process = subprocess.Popen(
             [sys.executable, "-P", "-m", "pyomo_mosvm.subsets.kernel.loading"],
-            env=os.environ
-            | _QUICKER
-            | {"PYTHONPATH": os.pathsep.join([str(_PACKAGE.parent), *filter(None, sys.path)])},
+            env=os.environ | _QUICKER | {"PYTHONPATH": import_path()},
             stdin=subprocess.DEVNULL,
             stdout=subprocess.DEVNULL,
             stderr=subprocess.DEVNULL,
@@ -133,7 +132,7 @@ def start_compiling() -> "subprocess.Popen[bytes]":
 
 
 def awaited_kernel() -> Kernel:
-    """For a machine of a cluster, which has nothing else to do meanwhile."""
+    """For a caller with nothing else to do meanwhile: a machine of a cluster, or a study's run before its clock."""
     with _ONE_LOADER:
         kernel = cached_kernel()
         if kernel is None and can_cache():
