@@ -45,7 +45,7 @@ Method = Callable[[list[Dataset]], list[Weights]]
 
 
 def sparse_svm(error: str, stages: list[Dataset]) -> list[Weights]:
-    """The fronts of `select --l2 auto`, with its limit on their work."""
+    """The fronts of `select --l2-grid auto`, with its limit on their work."""
     data, settings = stages[0], make_settings(max_features=max(SIZES), error=error, jobs=1)
     plan = make_plan(make_problem(data, settings), settings, l2=["auto"])
     fronts = FoldFronts(data, stages[1:], plan, Budget(), ignore, solve_front)

@@ -28,6 +28,7 @@ from pyomo_mosvm.runtime.progress import Observer, Progress, observer_for
 from pyomo_mosvm.runtime.versions import versions_with
 from pyomo_mosvm.settings import Settings, make_settings
 from pyomo_mosvm.settings.docstrings import documenting_options
+from pyomo_mosvm.settings.synonyms import with_twin_c
 from pyomo_mosvm.solvers.backends import find_backend
 
 
@@ -39,6 +40,7 @@ def compute_front(
     label: str | None = None,
     positive: Any = None,
     sample_weight: Any = None,
+    twin_c: float | None = None,
     out: str | os.PathLike[str] | None = None,
     resume: bool = False,
     scheduler: str | None = None,
@@ -61,6 +63,8 @@ def compute_front(
         The positive class; by default the later of the two in sorted order.
     sample_weight : array or str, optional
         One weight for each row, or the name of a column of X.
+    twin_c : float, optional
+        For `model="twin"`: the cost of the other class near a plane, by default 1.
     out : path, optional
         A folder in which to save the front, checkpoints and any certificate. If a file cannot be written, the front is
         returned with a warning that names it.
@@ -89,7 +93,7 @@ def compute_front(
     >>> front.status, front.best().support
     (<Status.OPTIMAL: 'optimal'>, ['color_intensity', 'proline'])
     """
-    settings = settings_from(**options)
+    settings = settings_from(twin_c=twin_c, **options)
     check_task(settings, "front")
     reading = {"label": label, "positive": positive, "sample_weight": sample_weight}
     audience = Audience(observer_for(progress))
@@ -173,7 +177,7 @@ def run_front(
 def settings_from(costs: Any = None, **options: Any) -> Settings:
     """`costs` may be the path of a file."""
     costs = read_costs(costs) if isinstance(costs, str | os.PathLike) else costs
-    return with_defaults(make_settings(costs=costs, **options))
+    return with_defaults(make_settings(costs=costs, **with_twin_c(**options)))
 
 
 def read_problem(X: Any, y: Any, settings: Settings, **reading: Any) -> Problem:

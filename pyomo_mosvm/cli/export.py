@@ -9,6 +9,7 @@ from pyomo_mosvm.cli import options as o
 from pyomo_mosvm.errors import InputError, flag, unknown
 from pyomo_mosvm.settings import Settings, options_with
 from pyomo_mosvm.settings.option import Role
+from pyomo_mosvm.settings.synonyms import either
 
 _FORMATS = ("dat", "lp", "mps")
 _OF_A_SUBPROBLEM = [
@@ -19,10 +20,10 @@ _OF_A_SUBPROBLEM = [
 
 Limit = Annotated[list[float] | None, o.option("Problem", "--epsilon", "LIMIT", "The limit on the complexity.")]
 Tradeoff = Annotated[
-    float | None, o.option("Problem", "-C", "C", "Minimise C·error + complexity. For twin: that model's own C.")
+    float | None, o.option("Problem", "-C", "C", "Minimise C·error + complexity. With twin, another name for --twin-c.")
 ]
 File = Annotated[
-    Path | None, o.option("Output", "--out", "FILE", "A .dat, .lp or .mps file. Default: standard output.")
+    Path | None, o.option("Output", "--out-file", "FILE", "A .dat, .lp or .mps file. Default: standard output.")
 ]
 Format = Annotated[str | None, o.option("Output", "--format", "NAME", "dat, lp or mps. Default: by FILE, else dat.")]
 
@@ -35,7 +36,9 @@ def export(
     sample_weight: o.SampleWeight = None,
     epsilon: Limit = None,
     C: Tradeoff = None,
-    out: File = None,
+    twin_c: o.TwinC = None,
+    out_file: File = None,
+    out: o.OutAsFile = None,
     format: Format = None,
     **options: Any,
 ) -> None:
@@ -50,15 +53,16 @@ def export(
     from pyomo_mosvm.runtime.budget import Budget
     from pyomo_mosvm.runtime.files import replacing, writable_folder
 
+    out = either("out_file", out_file, "out", out)
     kind, reading = _format(out, format), {"label": label, "positive": positive, "sample_weight": sample_weight}
-    settings = settings_from(epsilon=epsilon, C=C, **options)
+    settings = settings_from(epsilon=epsilon, C=C, twin_c=twin_c, **options)
     limit, C = _refuse_all_but_data(settings) if kind == "dat" else _aim(settings)
     problem, live = read_problem(data, None, settings, **reading), LiveProgress()
     if out is not None:
         if out.is_dir() or (out.exists() and Path(data).exists() and out.samefile(data)):
-            raise InputError(f"{out} is {'a folder' if out.is_dir() else 'DATA itself'}. Give --out another file.")
+            raise InputError(f"{out} is {'a folder' if out.is_dir() else 'DATA itself'}. Give --out-file another file.")
         if out.exists() and not out.is_file():
-            raise InputError(f"{out} is a device or a pipe. Leave out --out to write to standard output.")
+            raise InputError(f"{out} is a device or a pipe. Leave out --out-file to write to standard output.")
         writable_folder(out.parent)
     for message in (describe_data(problem), *problem.data.notices):
         live.say(message)

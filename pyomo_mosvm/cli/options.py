@@ -59,17 +59,29 @@ def folds_option(default: int) -> Any:
     return option("Cross-validation", "--folds", "N", f"The number of stratified folds. Default: {default}.")
 
 
+def synonym(panel: str, flags: str, metavar: str, of: str) -> Any:
+    """A flag that other commands use for something else. The command joins it with its own name for the option."""
+    return option(panel, flags, metavar, f"Another name for {of}.")
+
+
 def check_folds(folds: int) -> None:
     if folds < 2:
         raise InputError(f"--folds cannot be {folds}: it should be at least 2.")
 
 
+TwinC = Annotated[
+    float | None,
+    option("Problem", "--twin-c", "C", "For twin: the cost of the other class near a plane. Default: 1."),
+]
 Scheduler = Annotated[
     str | None, option("Solving", "--scheduler", "ADDRESS", "Spread the work over this Dask scheduler's workers.")
 ]
 
-Out = Annotated[Path | None, option("Output", "--out", "RUN", "Save front.json, front.csv and front.png in RUN.")]
-Resume = Annotated[bool, option("Output", "--resume", None, "Go on from the checkpoint in RUN.")]
+Out = Annotated[
+    Path | None, option("Output", "--out", "RUN", "Save front.json, front.csv and front.png in the folder RUN.")
+]
+OutAsFile = Annotated[Path | None, synonym("Output", "--out", "FILE", of="--out-file")]
+Resume = Annotated[bool, option("Output", "--resume", None, "Go on from the checkpoint in the folder of --out.")]
 Json = Annotated[bool, option("Output", "--json", None, "Print the result as JSON, and nothing else.")]
 
 

@@ -16,13 +16,14 @@ from pyomo_mosvm.runtime.logs import output_to_stderr
 ModelFile = Annotated[
     Path, typer.Argument(metavar="MODEL", help="A Python file that defines `model`, which is run, or a .mop file.")
 ]
-DataFile = Annotated[Path | None, typer.Argument(metavar="[DATA.dat]", help="The data of an abstract model.")]
+DataFile = Annotated[Path | None, typer.Argument(metavar="DATA.dat", help="The data of an abstract model.")]
 Objective = Annotated[
     list[str] | None, o.option("Problem", "--objective", "NAME", "Use just these objectives. Repeatable. Default: all.")
 ]
 Points = Annotated[int | None, o.option("Problem", "--points", "N", "Sample the front: N limits on each objective.")]
 Reference = Annotated[
-    str | None, o.option("Output", "--reference", "A,B", "The hypervolume's reference point. Default: past the worst.")
+    str | None,
+    o.option("Output", "--reference", "A,B", "The hypervolume's reference point. Default: just past the worst values."),
 ]
 Trace = Annotated[
     bool, o.option("Output", "--trace", None, "List the subproblems on standard error. JSON always has them.")

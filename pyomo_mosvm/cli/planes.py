@@ -7,17 +7,23 @@ from typing import Annotated, Any
 from pyomo_mosvm.cli import options as o
 from pyomo_mosvm.errors import SolveError
 from pyomo_mosvm.runtime.budget import Budget
+from pyomo_mosvm.settings.synonyms import either
 
-Method = Annotated[
-    str,
+Classifiers = Annotated[
+    str | None,
     o.option(
-        "Classifier", "--method", "A,B", "Any of gepsvm, dgepsvm, twsvm, lstsvm, fetsvm, regec, psvm. Default: all."
+        "Classifier",
+        "--classifiers",
+        "A,B",
+        "Any of gepsvm, dgepsvm, twsvm, lstsvm, fetsvm, regec, psvm. Default: all.",
     ),
 ]
+Method = Annotated[str | None, o.synonym("Classifier", "--method", "A,B", of="--classifiers")]
 Kernel = Annotated[str, o.option("Classifier", "--kernel", "NAME", "linear (default), rbf or poly.")]
 Folds = Annotated[int, o.folds_option(10)]
 TimeLimit = Annotated[
-    float | None, o.option("Solving", "--time-limit", "SECONDS", "Stop after this long, with the finished methods.")
+    float | None,
+    o.option("Solving", "--time-limit", "SECONDS", "Stop after this long, with the classifiers that are finished."),
 ]
 Out = Annotated[
     Path | None, o.option("Output", "--out", "RUN", "Save the best model as planes.json; for 2D data, planes.png too.")
@@ -32,7 +38,8 @@ def planes(
     data: o.Data,
     label: o.Label = None,
     positive: o.Positive = None,
-    method: Method = "all",
+    classifiers: Classifiers = None,
+    method: Method = None,
     kernel: Kernel = "linear",
     folds: Folds = 10,
     seed: o.Seed = 0,
@@ -53,7 +60,8 @@ def planes(
     from pyomo_mosvm.settings import make_settings
 
     settings = make_settings(time_limit=time_limit, **options)
-    budget, methods = Budget(settings.time_limit, since=start), o.names([method])
+    listed = either("classifiers", classifiers, "method", method)
+    budget, methods = Budget(settings.time_limit, since=start), o.names(["all" if listed is None else listed])
     choices: dict[str, Any] = {"kernel": kernel.lower(), "scale": settings.scale, "seed": seed}
     check_choices(methods, **choices)
     o.check_folds(folds)

@@ -5,14 +5,22 @@ from typing import Annotated, Any
 
 from pyomo_mosvm.cli import options as o
 from pyomo_mosvm.cli.solving import solve_and_show
+from pyomo_mosvm.settings.synonyms import penalties
 
-Penalties = Annotated[
-    list[str] | None, o.option("Cross-validation", "--l1", "A,B", "Penalties on the weights' 1-norm to choose among.")
+L1 = Annotated[
+    list[str] | None, o.option("Problem", "--l1", "LAMBDA", "One penalty on the 1-norm. A list is read as --l1-grid.")
 ]
-Ridges = Annotated[
+L2 = Annotated[
+    list[str] | None, o.option("Problem", "--l2", "LAMBDA", "One ridge penalty. A list, or auto, is read as --l2-grid.")
+]
+L1Grid = Annotated[
+    list[str] | None,
+    o.option("Cross-validation", "--l1-grid", "A,B", "Penalties on the weights' 1-norm to choose among."),
+]
+L2Grid = Annotated[
     list[str] | None,
     o.option(
-        "Cross-validation", "--l2", "A,B", "Ridge penalties to choose among, or auto for four that suit the data."
+        "Cross-validation", "--l2-grid", "A,B", "Ridge penalties to choose among, or auto for four that suit the data."
     ),
 ]
 Nested = Annotated[
@@ -37,8 +45,10 @@ def select(
     label: o.Label = None,
     positive: o.Positive = None,
     sample_weight: o.SampleWeight = None,
-    l1: Penalties = None,
-    l2: Ridges = None,
+    l1: L1 = None,
+    l2: L2 = None,
+    l1_grid: L1Grid = None,
+    l2_grid: L2Grid = None,
     folds: Folds = 5,
     nested: Nested = False,
     metric: Metric = None,
@@ -50,12 +60,14 @@ def select(
 ) -> None:
     """Choose the number of features, and the penalty, by cross-validation."""
     o.check_folds(folds)
-    if o.names(l2):
+    l1 = penalties("l1", o.names(l1), l1_grid and o.names(l1_grid))
+    l2 = penalties("l2", o.names(l2), l2_grid and o.names(l2_grid))
+    if l2:
         options["l2"] = 1.0  # It stands for the list while the other options are checked.
     choosing = partial(
         _choose,
-        l1=o.names(l1),
-        l2=o.names(l2),
+        l1=l1,
+        l2=l2,
         folds=folds,
         nested=nested,
         metric=metric,

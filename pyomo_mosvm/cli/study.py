@@ -11,6 +11,7 @@ import typer
 from pyomo_mosvm.cli import options as o
 from pyomo_mosvm.errors import InputError, SolveError
 from pyomo_mosvm.runtime.budget import Budget
+from pyomo_mosvm.settings.synonyms import either
 
 if TYPE_CHECKING:
     from pyomo_mosvm.study.plan import Plan
@@ -22,8 +23,11 @@ File = Annotated[str, typer.Argument(metavar="STUDY.toml", help="A study file, o
 Data = Annotated[
     Path | None, o.option("Data", "--data", "FOLDER", "Where the data files are. Default: beside the study file.")
 ]
-Jobs = Annotated[int | None, o.option("Solving", "--jobs", "N", "Runs at once. Default: 1, for the fairest times.")]
-Retry = Annotated[bool, o.option("Solving", "--retry", None, "Make again the saved runs that ended without a front.")]
+ParallelRuns = Annotated[
+    int | None, o.option("Solving", "--parallel-runs", "N", "Runs at once. Default: 1, for the fairest times.")
+]
+Jobs = Annotated[int | None, o.synonym("Solving", "--jobs", "N", of="--parallel-runs")]
+Retry = Annotated[bool, o.option("Solving", "--retry", None, "Repeat the saved runs that ended without a front.")]
 DryRun = Annotated[bool, o.option("Solving", "--dry-run", None, "Check the study and list its runs, but make none.")]
 Out = Annotated[
     Path | None,
@@ -34,6 +38,7 @@ Out = Annotated[
 def study(
     file: File,
     data: Data = None,
+    parallel_runs: ParallelRuns = None,
     jobs: Jobs = None,
     scheduler: o.Scheduler = None,
     retry: Retry = False,
@@ -42,10 +47,14 @@ def study(
     json: o.Json = False,
 ) -> None:
     """Compare formulations and solvers on several instances, and check their bounds against each other."""
-    if jobs is not None and not 1 <= jobs <= _MOST_JOBS:
-        raise InputError(f"--jobs cannot be {jobs}. Give a number from 1 to {_MOST_JOBS}.")
-    if jobs is not None and scheduler is not None:
-        raise InputError("--jobs is for this machine; a cluster makes one run for each of its threads. Leave one out.")
+    at_once = either("parallel_runs", parallel_runs, "jobs", jobs)
+    given = "--parallel-runs" if jobs is None else "--jobs"
+    if at_once is not None and not 1 <= at_once <= _MOST_JOBS:
+        raise InputError(f"{given} cannot be {at_once}. Give a number from 1 to {_MOST_JOBS}.")
+    if at_once is not None and scheduler is not None:
+        raise InputError(
+            f"{given} is for this machine; a cluster makes one run for each of its threads. Leave one out."
+        )
     from pyomo_mosvm.report.live import LiveProgress
     from pyomo_mosvm.report.study import print_study
     from pyomo_mosvm.study.instances import described
@@ -69,7 +78,7 @@ def study(
             live.say(f"{len(results):,} of {runner.total:,} runs are already in {out}.")
         stack.enter_context(budget.catching_interrupts(sigterm=True))
         try:
-            runner.run(jobs or 1, scheduler)
+            runner.run(at_once or 1, scheduler)
         finally:
             live.clear()
         outputs = Outputs(plan, results)

@@ -52,8 +52,7 @@ _OF_A_STATEMENT = ("error", "costs", "l1", "l2")
 def check_task(settings: Settings, task: Literal["front", "fit"]) -> None:
     """Refuse settings that would compute something other than what the caller is for."""
     if task == "front" and is_fit(settings):
-        takers = " or ".join(model for model, defaults in PARAMETERS.items() if "C" in defaults)
-        raise InputError(f"A front has no C, except with --model {takers}. Leave it out, or use fit.")
+        raise InputError("A front has no C, except with --model twin, as --twin-c. Leave it out, or use fit.")
     if task == "fit" and settings.C is None:
         raise InputError("A fit needs a C. Give a positive number.")
     if task == "fit" and not is_fit(settings):

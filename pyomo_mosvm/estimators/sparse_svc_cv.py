@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from numbers import Integral
-from typing import Any, Self
+from typing import Any, Literal, Self
 
 import numpy as np
 import pandas as pd
@@ -21,6 +21,7 @@ from pyomo_mosvm.problem.problem import make_problem
 from pyomo_mosvm.runtime.budget import Budget
 from pyomo_mosvm.runtime.progress import ignore
 from pyomo_mosvm.settings import Settings
+from pyomo_mosvm.settings.synonyms import penalties
 
 
 class SparseSVCCV(SparseSVC):
@@ -33,10 +34,12 @@ class SparseSVCCV(SparseSVC):
     ----------
     max_features : int or None
         The largest number to try; None for no limit.
-    l1 : float or list of float
-        One penalty on the 1-norm, or several to choose among.
-    l2 : float, list of float or "auto"
-        One ridge penalty, several to choose among, or four that suit the number of rows.
+    l1, l2 : float
+        One penalty on the 1-norm, and one ridge penalty. A list or "auto" is read as `l1_grid` or `l2_grid`.
+    l1_grid : list of float, optional
+        Penalties on the 1-norm to choose among.
+    l2_grid : list of float or "auto", optional
+        Ridge penalties to choose among, or four that suit the number of rows.
     cv : int, splitter or list of splits
         A number gives stratified folds.
     metric : str, optional
@@ -60,12 +63,18 @@ class SparseSVCCV(SparseSVC):
     ['color_intensity']
     """
 
+    # The defaults for pickles that lack these.
+    l1_grid: Any = None
+    l2_grid: Any = None
+
     def __init__(
         self,
         max_features: int | None = 8,
         *,
         l1: Any = 0.0,
         l2: Any = 0.0,
+        l1_grid: Any = None,
+        l2_grid: Any = None,
         error: str = "hinge",
         cv: Any = 5,
         metric: str | None = None,
@@ -92,7 +101,7 @@ class SparseSVCCV(SparseSVC):
             time_limit=time_limit,
             n_jobs=n_jobs,
         )
-        self.cv, self.metric = cv, metric
+        self.l1_grid, self.l2_grid, self.cv, self.metric = l1_grid, l2_grid, cv, metric
 
     def fit(self, X: Any, y: Any, sample_weight: Any = None, groups: Any = None) -> Self:
         """Compute the front in each fold and on all rows, and keep the chosen point.
@@ -145,10 +154,16 @@ class SparseSVCCV(SparseSVC):
         plan = make_plan(
             make_problem(data, settings),
             settings,
-            l1=np.atleast_1d(self.l1).tolist(),
-            l2=np.atleast_1d(self.l2).tolist(),
+            l1=_penalties("l1", self.l1, self.l1_grid),
+            l2=_penalties("l2", self.l2, self.l2_grid),
             metric=self.metric,
             has_class_weights=bool(self.class_weight),
         )
         front = select(data, splits, plan._replace(always_centres=self.probability), budget, ignore, canonical_front)
         return front, front._calibration(front.chosen)
+
+
+def _penalties(name: Literal["l1", "l2"], plain: Any, grid: Any) -> list[Any]:
+    """Beside a grid, the default of 0 counts as not given."""
+    given = np.atleast_1d(plain).tolist()
+    return penalties(name, [] if given == [0] else given, None if grid is None else np.atleast_1d(grid).tolist())

@@ -22,7 +22,7 @@ from pyomo_mosvm.runtime.budget import Budget, StopReason
 from pyomo_mosvm.runtime.progress import Observer, Progress, ignore
 
 FOLDS = 10
-_REMEDY = "Try another --method, or --kernel rbf."
+_REMEDY = "Try other --classifiers, or --kernel rbf."
 """In place of the classifiers' own, which name parameters that are tuned here."""
 _SCALES = ("standard", "none")
 

@@ -26,7 +26,9 @@ def repeating_command(front: Front) -> str:
         if not settings._given(name) or (selection and name in ("l1", "l2")):
             continue
         form = OPTIONS[name].form
-        if form is Form.YES_OR_NO:
+        if name == "C" and not front._is_fit:
+            options.append(("twin_c", value))
+        elif form is Form.YES_OR_NO:
             options.append((name if value else f"no_{name}", True))
         elif form in (Form.GROUPS, Form.PAIRS):
             options += [
@@ -41,7 +43,7 @@ def repeating_command(front: Front) -> str:
     if selection:
         for name in ("l1", "l2"):
             penalties = dict.fromkeys(getattr(score, name) for score in selection.scores)
-            options.append((name, _joined(penalties) if any(penalties) else None))
+            options.append((f"{name}_grid", _joined(penalties) if any(penalties) else None))
         options += [("metric", selection.metric), ("folds", selection.folds), ("seed", selection.seed)]
         options.append(("nested", True if selection.nested else None))
 

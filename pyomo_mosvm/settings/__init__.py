@@ -43,6 +43,7 @@ Options = TypeVar("Options", bound=BaseModel)
 Names = Annotated[tuple[str, ...], BeforeValidator(_names)]
 Weight = Annotated[float, Field(gt=0, le=1e15)]
 Amount = Annotated[float, Field(ge=0, le=1e15)]
+Factor = Annotated[float, Field(ge=1e-9, le=1e9)]
 Limits = Annotated[tuple[Annotated[float, Field(ge=-1e30, le=1e30)], ...], BeforeValidator(_limits)]
 _BY_NAME = BeforeValidator(_text_keys)
 
@@ -99,7 +100,7 @@ class Settings(Reading):
     exclude: Annotated[Names, Option(Role.COLUMNS, Form.NAMES, "A,B", "Features to leave out.", _READS)] = ()
     fold_by: Annotated[
         str | None,
-        Option(Role.COLUMNS, Form.TEXT, "COLUMN", "Keep rows with the same value in one fold. No feature.", "select"),
+        Option(Role.COLUMNS, Form.TEXT, "COLUMN", "Rows with the same value in it stay in one fold.", "select"),
     ] = None
     groups: Annotated[
         dict[str, Names],
@@ -109,9 +110,7 @@ class Settings(Reading):
 
     model: Annotated[
         str,
-        Option(
-            Role.MODEL, Form.TEXT, "NAME", "l0 (default, counts features), l1, l2, svm0, bm; for a front also twin."
-        ),
+        Option(Role.MODEL, Form.TEXT, "NAME", "l0 (default, counts features), l1, l2, svm0, bm, or twin (no fit)."),
     ] = "l0"
     error: Annotated[
         str, Option(Role.MODEL, Form.TEXT, "NAME", "hinge (default), squared (needs --l2), or count.", _STATES)
@@ -122,9 +121,8 @@ class Settings(Reading):
         Option(Role.MODEL, Form.NUMBER, "S", "For svm0: each weight counts min(1, S·|w|). Default: 1."),
     ] = None
     C: Annotated[
-        float | None,
-        Field(ge=1e-9, le=1e9),
-        Option(Role.MODEL, Form.NUMBER, "C", "For twin: the cost of the other class near a plane. Default: 1."),
+        Factor | None,
+        Option(Role.MODEL, Form.NUMBER, "C", "Another name for --twin-c."),
     ] = None
     """In a single-objective fit, it is what the error is multiplied by."""
     l1: Annotated[
@@ -135,7 +133,9 @@ class Settings(Reading):
     ] = 0.0
     l2: Annotated[
         Amount,
-        Option(Role.PROBLEM, Form.NUMBER, "LAMBDA", "Add LAMBDA times the scaled weights' squared 2-norm. Default: 0."),
+        Option(
+            Role.PROBLEM, Form.NUMBER, "LAMBDA", "The ridge: add LAMBDA times the scaled weights' squares. Default: 0."
+        ),
     ] = 0.0
     scale: Annotated[
         Literal["standard", "none"],
@@ -194,12 +194,16 @@ class Settings(Reading):
     points: Annotated[
         int | None,
         Field(ge=2, le=10_000),
-        Option(Role.RANGE, Form.WHOLE, "N", "For l1, l2, svm0 and bm: N limits on the complexity.", "front"),
+        Option(Role.RANGE, Form.WHOLE, "N", "For the models l1, l2, svm0 and bm: N limits on the complexity.", "front"),
     ] = None
     epsilon: Annotated[
         Limits,
         Option(
-            Role.RANGE, Form.NUMBERS, "LIMIT", "For l1, l2, svm0 and bm: just this limit. Repeatable.", "front export"
+            Role.RANGE,
+            Form.NUMBERS,
+            "LIMIT",
+            "For the models l1, l2, svm0 and bm: just this limit on the complexity. Repeatable.",
+            "front export",
         ),
     ] = ()
 
@@ -227,7 +231,13 @@ class Settings(Reading):
     big_m: Annotated[
         float | None,
         Field(gt=0, le=1e9),
-        Option(Role.METHOD, Form.NUMBER, "M", "Bound the scaled weights by M. Default: derived.", engine="milp"),
+        Option(
+            Role.METHOD,
+            Form.NUMBER,
+            "M",
+            "For the MILP engine: bound the scaled weights by M. Default: derived.",
+            engine="milp",
+        ),
     ] = None
     method: Annotated[
         Literal["augmecon2", "epsilon", "dichotomic"] | None,
@@ -235,7 +245,7 @@ class Settings(Reading):
             Role.METHOD,
             Form.TEXT,
             "NAME",
-            "augmecon2, epsilon or dichotomic. Default: by the model.",
+            "How the MILP engine traces the front: augmecon2, epsilon or dichotomic. Default: by the model.",
             "front",
             engine="milp",
         ),
@@ -264,7 +274,7 @@ class Settings(Reading):
             Role.METHOD,
             Form.SWITCH,
             None,
-            "Write a certificate into RUN, for `mosvm verify`.",
+            "Write a certificate for `mosvm verify`. Needs --out.",
             "front select",
             engine="tree",
         ),
@@ -298,7 +308,7 @@ class Settings(Reading):
             Role.RUN,
             Form.NUMBER,
             "SECONDS",
-            "Stop after this long, with the best found and true bounds.",
+            "Stop after this long, with the best results so far and true bounds.",
             "front fit select planes pareto",
         ),
     ] = None

@@ -26,7 +26,7 @@ LABELLING = {"label", "positive", "sample_weight"}
 READING = set(options_with(Role.READING))
 _OF_THE_DATA = {*LABELLING, *options_with(Role.READING, Role.COLUMNS)}
 _OF_EITHER = set(options_with(Role.PROBLEM, Role.RANGE))
-_OF_A_FORMULATION = {"file", *_OF_EITHER, *options_with(Role.MODEL, Role.METHOD)}
+_OF_A_FORMULATION = {"file", "twin_c", *_OF_EITHER, *options_with(Role.MODEL, Role.METHOD)}
 _MODEL_SUFFIXES = (".py", ".mop", ".mps", ".lp")
 _HOMES = (
     dict.fromkeys(_OF_THE_DATA | {"data", "generate", "objectives"}, "under [instances.NAME]")
@@ -160,7 +160,7 @@ def at(path: Path, *keys: str) -> Iterator[None]:
 
 def in_file_terms(message: object) -> str:
     """The message, with options spelt as a study file spells them."""
-    return with_keywords(str(message), {*OPTIONS, *LABELLING})
+    return with_keywords(str(message), {*OPTIONS, *LABELLING, "twin_c"})
 
 
 def _toml(path: Path) -> dict[str, Any]:

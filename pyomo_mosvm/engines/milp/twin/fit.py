@@ -57,7 +57,7 @@ def doubts(findings: Findings) -> list[str]:
     for point in points:
         if (point.support or is_all) and (doubt := _deciding(problem, findings.pool.best(point.complexity))[1]):
             sizes[doubt].append(point.complexity)
-    return [f"At k = {ranges(ks)}, {doubt}. Try another -C, or a lower --l1." for doubt, ks in sizes.items()]
+    return [f"At k = {ranges(ks)}, {doubt}. Try another --twin-c, or a lower --l1." for doubt, ks in sizes.items()]
 
 
 def _deciding(problem: Problem, fit: Fit) -> tuple[Floats, str | None]:

@@ -71,7 +71,7 @@ class TwinRun(SelectionRun):
     def doubt(self) -> str | None:
         costs = self.twin.costs
         is_uneven = costs.max() > WIDEST * costs[costs > 0].min()
-        return "-C and the rows' weights make the costs differ too widely" if is_uneven else None
+        return "--twin-c and the rows' weights make the costs differ too widely" if is_uneven else None
 
     def _enumerate(self, added: int) -> None:
         """Try every way to add so many features to the forced ones, if there are few. The MILP is weakest there."""
