@@ -1,4 +1,4 @@
-"""How a node bound names its kernel, without importing Numba."""
+"""How a node bound names its kernel."""
 
 from collections.abc import Callable
 from typing import Any, NamedTuple
@@ -7,10 +7,10 @@ Kernel = Callable[..., Any]
 
 
 class KernelSource(NamedTuple):
-    """What is needed to compile a kernel. Another process may do that, so the functions have to be picklable."""
+    """What is needed to compile a kernel. Another process does that, so the functions have to be picklable."""
 
-    entry_point: Callable[[str], Kernel]
-    """Makes the one function to compile. It has to use the given text, by which Numba's cache tells versions apart."""
+    entry_point: Callable[..., int]
+    """It takes named tuples and whole numbers. A tuple may hold arrays, records, floats, whole numbers and tuples."""
     example: Callable[[], tuple[Any, ...]]
     """Makes arguments of the types that the function will be called with."""
     files: tuple[str, ...]

@@ -1,4 +1,4 @@
-"""Running the kernel for one thread's node bound. Importing this loads Numba."""
+"""Running the kernel for one thread's node bound."""
 
 from typing import Any
 
@@ -11,7 +11,7 @@ from pyomo_mosvm.engines.tree.compiled.source import Kernel, KernelSource
 from pyomo_mosvm.engines.tree.node_bound import SLICE, NodeBound
 from pyomo_mosvm.engines.tree.ridge.fallback import cut_by_fit
 from pyomo_mosvm.engines.tree.ridge.kernel import NODE_FIELDS
-from pyomo_mosvm.engines.tree.ridge.kernel.driver import BETWEEN_NODES, FINISHED, NEEDS_FIT, SWEPT, entry_point
+from pyomo_mosvm.engines.tree.ridge.kernel.driver import BETWEEN_NODES, FINISHED, NEEDS_FIT, SWEPT, run
 from pyomo_mosvm.engines.tree.ridge.kernel.state import Data, Machine, make_data, make_machine
 from pyomo_mosvm.engines.tree.walk import BY_RANK, BY_SIZE, TAPE_BYTES
 from pyomo_mosvm.problem.problem import make_problem
@@ -118,4 +118,4 @@ def example_arguments() -> tuple[Any, ...]:
     return machine, walk.make_walk(2, 3, 3, NODE_FIELDS, 0)
 
 
-SOURCE = KernelSource(entry_point, example_arguments, ("engines/tree/ridge/kernel/*.py",))
+SOURCE = KernelSource(run, example_arguments, ("engines/tree/ridge/kernel/*.py",))

@@ -9,7 +9,7 @@ from pyomo_mosvm.data.dataset import Dataset, Floats, Indices
 from pyomo_mosvm.engines.tree import walk
 from pyomo_mosvm.engines.tree.compiled.lanes import LANES, bits_above, load
 from pyomo_mosvm.engines.tree.compiled.memory import aligned, record
-from pyomo_mosvm.engines.tree.compiled.reference import by_reference, compiled, keep_apart, share_with_kernels
+from pyomo_mosvm.engines.tree.compiled.reference import compiled, keep_apart, share_with_kernels
 from pyomo_mosvm.engines.tree.compiled.source import KernelSource
 from pyomo_mosvm.engines.tree.hinge.kernel.basis import copy_block, find_rates, solve_basic, used_length
 from pyomo_mosvm.engines.tree.hinge.kernel.importance import find_importance
@@ -259,15 +259,9 @@ def _try_neighbours(m: Machine, w: Walk, features: Features, most_work: int) -> 
     return FINISHED
 
 
-def entry_point(version: str) -> Any:
-    """The one function to compile. Numba's cache notices changes to this file and to `version`, and to nothing else."""
-
-    def run(m: Machine, w: Walk, features: Features, most_work: int) -> int:
-        if len(version) and m.at.flips:
-            return _try_neighbours(by_reference(m), by_reference(w), by_reference(features), most_work)
-        return _search(by_reference(m), by_reference(w), by_reference(features), most_work)
-
-    return run
+@compiled
+def run(m: Machine, w: Walk, features: Features, most_work: int) -> int:
+    return _try_neighbours(m, w, features, most_work) if m.at.flips else _search(m, w, features, most_work)
 
 
 def make_machine(data: Data, w: Walk, rankings: Rankings, features: Features, exact: ExactLP | None) -> Machine:
@@ -322,7 +316,7 @@ def example_arguments() -> tuple[Any, ...]:
 
 
 SOURCE = KernelSource(
-    entry_point,
+    run,
     example_arguments,
     (
         "engines/tree/hinge/kernel/*.py",

@@ -7,9 +7,8 @@ without a solve.
 """
 
 import math
-from typing import Any
 
-from pyomo_mosvm.engines.tree.compiled.reference import by_reference, compiled, keep_apart, share_with_kernels
+from pyomo_mosvm.engines.tree.compiled.reference import compiled, keep_apart, share_with_kernels
 from pyomo_mosvm.engines.tree.ridge.kernel import dense
 from pyomo_mosvm.engines.tree.ridge.kernel.branching import heaviest_saved, most_missed
 from pyomo_mosvm.engines.tree.ridge.kernel.cut import find_gains, make_cut, write_cut
@@ -324,12 +323,6 @@ def _try_neighbours(m: Machine, w: Walk) -> int:
     return FINISHED if at.tried == at.flips else WITHIN_NODE
 
 
-def entry_point(version: str) -> Any:
-    """The one function to compile."""
-
-    def run(m: Machine, w: Walk) -> int:
-        if len(version) and m.at.flips:
-            return _try_neighbours(by_reference(m), by_reference(w))
-        return _search(by_reference(m), by_reference(w))
-
-    return run
+@compiled
+def run(m: Machine, w: Walk) -> int:
+    return _try_neighbours(m, w) if m.at.flips else _search(m, w)
