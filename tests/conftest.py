@@ -64,3 +64,24 @@ def stop_after(monkeypatch):
 
     monkeypatch.setattr(Search, "step", counted)
     return lambda steps: left.__setitem__(0, steps)
+
+
+@pytest.fixture
+def sent_to_workers(monkeypatch):
+    """Make `run_with_help` start its workers at once and wait for them. The list gets the futures of their tasks."""
+    from pyomo_mosvm.runtime import helped, workers
+
+    submit, sent = workers._Local.submit, []
+
+    def noted(pool, function, *arguments):
+        future = submit(pool, function, *arguments)
+        if function is helped._prepare:
+            future.result()
+        elif function is helped._call:
+            sent.append(future)
+        return future
+
+    monkeypatch.setattr(workers._Local, "submit", noted)
+    monkeypatch.setattr(helped, "_SECONDS_ALONE", 0)
+    monkeypatch.setattr(helped, "available_cores", lambda: 2)
+    return sent

@@ -12,10 +12,13 @@ import typer
 from pyomo_mosvm.cli import options as o
 from pyomo_mosvm.errors import InputError, VerificationError
 
+Jobs = Annotated[int | None, o.option("Solving", "--jobs", "N", "Cores to use. Default: all that are available.")]
+
 
 def verify(
     run: Annotated[Path, typer.Argument(metavar="RUN", help="A folder that `mosvm front --certify --out` wrote.")],
     data: o.Data,
+    jobs: Jobs = None,
     json: o.Json = False,
 ) -> None:
     """Check a front's certificate in exact arithmetic. Exit 0 if all that the front claims is proven, else 1."""
@@ -29,7 +32,7 @@ def verify(
         raise InputError(f"There is no file {data!r}. Give the data that the front was computed from.")
     live = LiveProgress()
     try:
-        proven = checker.verify(run, data, progress=live)
+        proven = checker.verify(run, data, jobs=jobs, progress=live)
     except VerificationError as error:
         live.clear()
         print(json_module.dumps({"verified": False, "reason": str(error)}) if json else error)

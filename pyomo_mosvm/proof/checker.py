@@ -16,18 +16,17 @@ from pyomo_mosvm.data.loading import load_dataset
 from pyomo_mosvm.errors import InputError, VerificationError, listing
 from pyomo_mosvm.problem.complexity import FeatureCosts, FeatureCount
 from pyomo_mosvm.problem.problem import Problem, make_problem
+from pyomo_mosvm.proof.certificate import lower_bounds
 from pyomo_mosvm.proof.claims import check_alternatives, check_lower_bounds, listed_errors, require, upper_bounds
 from pyomo_mosvm.proof.dual import ExactLP, InvalidProof
 from pyomo_mosvm.proof.questions import questions_of
-from pyomo_mosvm.proof.ridge_trees import RidgeCertificate
-from pyomo_mosvm.proof.trees import Certificate
 from pyomo_mosvm.proof.verification import Verification, summarise
 from pyomo_mosvm.results.folder import CERTIFICATE
 from pyomo_mosvm.results.front import Front, load_front
 from pyomo_mosvm.runtime.progress import Observer, Progress, observer_for
-from pyomo_mosvm.settings import Reading, Settings
+from pyomo_mosvm.settings import Reading, Settings, make_settings
 
-_CUTS_A_REPORT = 2000
+_CUTS_WORTH_REPORTING = 2000
 _UNDERSTOOD = {
     *Reading.model_fields,
     *("missing", "categorical", "max_features", "include", "exclude", "groups", "class_weight", "l1", "scale"),
@@ -42,6 +41,7 @@ def verify(
     y: Any = None,
     *,
     sample_weight: Any = None,
+    jobs: int | None = None,
     progress: bool | Observer = False,
 ) -> Verification:
     """Check a front and its certificate in exact arithmetic, and return what was proven.
@@ -52,6 +52,8 @@ def verify(
         The folder that `certify=True` wrote into.
     X, y, sample_weight
         The data, as `compute_front` takes them. Columns of labels or weights are found by name.
+    jobs : int, optional
+        The most cores to use; by default all. The result is the same for any number.
     progress : bool or callable
         True to print progress on standard error, or a function that is given each `Progress`.
 
@@ -71,10 +73,10 @@ def verify(
     >>> verify("certified", "tp1")
     <Verification: 4 of 4 sizes certified optimal>
     """
-    observe = observer_for(progress)
+    observe, jobs = observer_for(progress), make_settings(jobs=jobs).jobs
 
-    def tick(cuts: int) -> None:
-        if cuts % _CUTS_A_REPORT == 0:
+    def report(cuts: int) -> None:
+        if cuts >= _CUTS_WORTH_REPORTING:
             observe(Progress(f"checked {cuts:,} cuts"))
 
     try:
@@ -89,14 +91,13 @@ def verify(
         problem, scales = _problem(front, X, y, sample_weight)
         lp, questions = ExactLP(problem, scales), questions_of(front, problem)
         upper, listed = upper_bounds(front, questions, lp), listed_errors(front, problem, lp)
-        certificate = (RidgeCertificate if problem.l2 else Certificate)(questions, lp, tick)
-        table = certificate.lower_bounds(certificate_path)
+        table, cuts = lower_bounds(certificate_path, questions, lp, len(listed), jobs, report)
         lower = questions.by_limit(table)
         check_lower_bounds(front, questions, lower, upper)
         check_alternatives(front, table, listed)
     except (InvalidProof, InputError) as error:
         raise VerificationError(f"Not certified: {str(error).removesuffix('.')}.") from None
-    return summarise(front, problem, lower, upper, certificate.cuts)
+    return summarise(front, problem, lower, upper, cuts)
 
 
 def _is_plain_front(front: Front) -> bool:

@@ -59,6 +59,10 @@ class ExactLP:
         weighted: np.ndarray = np.c_[self.z * self.costs[:, None], self.costs]
         return weighted.astype(np.int64) if abs(weighted).sum(axis=0).max() < 2**63 else weighted
 
+    @cached_property
+    def _by_column(self) -> np.ndarray:
+        return np.ascontiguousarray(self.weighted.T)
+
     def bound(self, proof: Proof, columns: Sequence[int]) -> Fraction:
         """The lower bound that the proof gives for these columns of the data."""
         used = [0, *(j + 1 for j in columns)]
@@ -67,10 +71,12 @@ class ExactLP:
             raise InvalidProof("a row is both basic and saturated")
         if len(basic) > len(tight):
             raise InvalidProof("there are more basic rows than equations")
-        *sums, total = self.weighted[proof.saturated][:, [*used, -1]].sum(axis=0).tolist()
-        rows = fmpz_mat(len(basic), len(used), self.z[basic][:, used].ravel().tolist())
+        *sums, total = self._by_column[[*used, -1]].compress(proof.saturated, axis=1).sum(axis=1).tolist()
+        entries = self.z[basic[:, None], used]
+        rows = equations = fmpz_mat(len(basic), len(used), entries.ravel().tolist())
+        if len(tight) < len(used):
+            equations = fmpz_mat(len(basic), len(tight), entries[:, tight].ravel().tolist())
         wanted = [(-1 if proof.negative[used[t]] else 1) * self.limits[used[t]] - sums[t] for t in tight]
-        equations = fmpz_mat(len(basic), len(tight), self.z[basic][:, [used[t] for t in tight]].ravel().tolist())
         system, right = equations.transpose(), fmpz_mat(len(tight), 1, wanted)
         if len(basic) < len(tight):
             system, right = equations * system, equations * right
@@ -80,14 +86,15 @@ class ExactLP:
             raise InvalidProof("the basic rows are dependent") from None
 
         # The basic multipliers are alpha / below. Only the two tests that follow matter for soundness.
-        if not all(0 <= value <= cost * below for value, cost in zip(alpha.entries(), self.costs[basic], strict=True)):
+        values, below = list(map(int, alpha.entries())), int(below)
+        if not all(0 <= value <= cost * below for value, cost in zip(values, self.costs[basic], strict=True)):
             raise InvalidProof("a multiplier lies outside the range from 0 to its row's cost")
-        balances = (alpha.transpose() * rows).entries()
+        balances = map(int, (alpha.transpose() * rows).entries())
         for part, s, j in zip(balances, sums, used, strict=True):
             pull = part + s * below
             if abs(pull) > self.limits[j] * below and pull * self.weight_signs[j] >= 0:
                 raise InvalidProof("the multipliers do not balance on every column")
-        return Fraction(int(total * below + sum(alpha.entries())), int(below) * self.unit)
+        return Fraction(total * below + sum(values), below * self.unit)
 
     def without_features(self) -> Fraction:
         """With w = 0, the hinges of a positive and a negative row add up to at least 2."""

@@ -1,6 +1,6 @@
 """The certificate's bytes, as docs/certificates.md specifies them."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -78,9 +78,19 @@ def pack(proof: Proof) -> bytes:
 
 
 def unpack(content: bytes, rows: int, columns: int) -> Proof:
-    bits = np.unpackbits(np.frombuffer(content, np.uint8), bitorder="little").view(bool)
+    return _fields(np.frombuffer(content, np.uint8), rows, columns)
+
+
+def unpack_many(contents: Sequence[bytes], rows: int, columns: int) -> Proof:
+    """Each field has a line for each proof."""
+    return _fields(np.frombuffer(b"".join(contents), np.uint8).reshape(len(contents), -1), rows, columns)
+
+
+def _fields(packed: NDArray[np.uint8], rows: int, columns: int) -> Proof:
+    bits = np.unpackbits(packed, axis=-1, bitorder="little").view(bool)
     r, c = 8 * bitmap_length(rows), 8 * bitmap_length(columns + 1)
-    return Proof(bits[:rows], bits[r:][:rows], bits[2 * r :][: columns + 1], bits[2 * r + c :][: columns + 1])
+    tight, negative = bits[..., 2 * r :], bits[..., 2 * r + c :]
+    return Proof(bits[..., :rows], bits[..., r : r + rows], tight[..., : columns + 1], negative[..., : columns + 1])
 
 
 def pack_multipliers(alpha: NDArray[np.float64], caps: NDArray[np.float64]) -> bytes:
@@ -90,9 +100,16 @@ def pack_multipliers(alpha: NDArray[np.float64], caps: NDArray[np.float64]) -> b
     return bitmaps.tobytes() + alpha[between].astype("<f8").tobytes()
 
 
-def read_multipliers(read: Callable[[int], bytes], caps: NDArray[np.float64]) -> NDArray[np.float64]:
-    bitmaps = np.frombuffer(read(2 * bitmap_length(len(caps))), np.uint8).reshape(2, -1)
+def read_multipliers(read: Callable[[int], bytes], rows: int) -> bytes:
+    """A ridge cut, whose length depends on its second bitmap."""
+    bitmaps = read(2 * bitmap_length(rows))
+    between = int.from_bytes(bitmaps[bitmap_length(rows) :], "little") & ((1 << rows) - 1)
+    return bitmaps + read(8 * between.bit_count())
+
+
+def unpack_multipliers(content: bytes, caps: NDArray[np.float64]) -> NDArray[np.float64]:
+    bitmaps = np.frombuffer(content, np.uint8, 2 * bitmap_length(len(caps))).reshape(2, -1)
     saturated, between = np.unpackbits(bitmaps, axis=1, count=len(caps), bitorder="little").view(bool)
     alpha = caps * saturated
-    alpha[between] = np.frombuffer(read(8 * int(np.count_nonzero(between))), "<f8")
+    alpha[between] = np.frombuffer(content[bitmaps.size :], "<f8")
     return alpha

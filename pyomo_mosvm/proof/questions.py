@@ -14,6 +14,12 @@ from pyomo_mosvm.results.front import Front
 Table = dict[int, list[Fraction]]
 """By size, a bound for each column."""
 
+Span = tuple[int, int, int]
+"""What a leaf bears on: the least size, the largest size and the first column."""
+
+Spans = dict[Span, Fraction]
+"""The least bound among the leaves of each span."""
+
 
 class BySize:
     """There is one column, and every leaf bears on it."""

@@ -1,130 +1,134 @@
-"""Reading a certificate, and the lower bound that its trees prove for each number of features."""
+"""The bounds that a stretch of a tree of version 1 proves at its leaves."""
 
-import contextlib
-import gzip
-import json
 import math
-import zlib
-from collections.abc import Callable
+from collections import defaultdict
+from collections.abc import Callable, Sequence
 from fractions import Fraction
-from itertools import accumulate
-from pathlib import Path
+from functools import cache
+
+import numpy as np
 
 from pyomo_mosvm.proof import format
 from pyomo_mosvm.proof.dual import ExactLP, InvalidProof
-from pyomo_mosvm.proof.questions import BySize, Table
+from pyomo_mosvm.proof.enclosure import Enclosures
+from pyomo_mosvm.proof.format import BOUND_ALLOWED, BRANCH, LEAF
+from pyomo_mosvm.proof.questions import BySize, Span, Spans
+from pyomo_mosvm.proof.reader import TAKE, Stretch
 
-_ZERO = Fraction(0)
+_NONE = -1
+_BATCH_CUTS, _BATCH_NUMBERS = 256, 2**21
 
-Spans = dict[tuple[int, int, int], Fraction]
-"""By the least size, the largest size and the first column that leaves bear on: the least of their bounds."""
+Cut = tuple[bytes, int, int]
+"""Its bytes, its features with a bit for each, and the place in the list of the cut above it on the path."""
 
 
-class Certificate:
-    """Read as a stream: nothing in the file decides how much memory is taken."""
+class HingeTrees:
+    def __init__(self, questions: BySize, lp: ExactLP) -> None:
+        self.questions, self.problem, self.lp, self.enclosures = questions, questions.problem, lp, Enclosures(lp)
+        self.features, self.shape = len(self.problem.features), self.problem.data.X.shape
+        self.bit_of_column = np.append(0, self.problem.owners + 1)
 
-    def __init__(self, questions: BySize, lp: ExactLP, tick: Callable[[int], None]) -> None:
-        self.questions, self.problem, self.lp, self.tick = questions, questions.problem, lp, tick
-        self.columns = [columns.tolist() for columns in self.problem.features.values()]
-        self.cuts = 0
+    def bounds(self, stretch: Stretch, known: Spans) -> Spans:
+        """Test every cut, and return the exact bounds of the leaves that may be lower than the tree's `known` ones."""
+        cuts, leaves = self._walk(stretch)
 
-    def lower_bounds(self, path: Path) -> Table:
-        """For the supports of exactly each size."""
-        lower = {size: [_ZERO] * self.questions.columns for size in self.problem.sizes}
-        try:
-            with gzip.open(path) as self.file:
-                for window in self._header():
-                    spans = self._tree(window)
-                    for k in window:
-                        lower[k] = list(map(max, lower[k], self._by_column(spans, k)))
-                if self.file.read(1):
-                    raise InvalidProof("the certificate goes on after its last tree")
-        except EOFError:
-            raise InvalidProof("the certificate is truncated") from None
-        except (OSError, zlib.error) as error:
-            raise InvalidProof(f"the certificate is damaged or unreadable ({error})") from None
-        if 0 in lower:
-            lower[0] = [self.lp.without_features()] * self.questions.columns
-        return lower
+        @cache
+        def exact(place: int) -> Fraction:
+            content, features, _ = cuts[place]
+            columns = np.flatnonzero(self._used([features])[0, 1:]).tolist()
+            try:
+                return self.lp.bound(format.unpack(content, *self.shape), columns)
+            except InvalidProof as error:
+                raise stretch.failure(place + 1, error) from None
 
-    def _by_column(self, spans: Spans, size: int) -> list[Fraction]:
-        """A column on which no support of this size bears gets 0, which is true of anything."""
-        least: list[Fraction | float] = [math.inf] * self.questions.columns
-        for (low, high, first), bound in spans.items():
-            if low <= size <= high and first < len(least):
-                least[first] = min(least[first], bound)
-        return [bound if isinstance(bound, Fraction) else _ZERO for bound in accumulate(least, min)]
+        # The best cut on the path to each cut has a bound of at least its floor. The last floor is that of _NONE.
+        floors, highs = [0.0] * (len(cuts) + 1), []
+        for place, (low, high) in enumerate(self._enclosed(cuts)):
+            if math.isnan(low):
+                low, high = self._rounded(exact(place), -math.inf), self._rounded(exact(place), math.inf)
+            floors[place] = max(low, floors[cuts[place][2]])
+            highs.append(high)
 
-    def _header(self) -> list[range]:
-        """The sizes that each tree covers."""
-        sizes, version = self.problem.sizes, format.version(self.problem)
-        if self.file.readline(100) != format.first_line(self.problem):
-            raise InvalidProof(f"the file is not a certificate of version {version}, which this problem needs")
-        expected = format.describe(self.problem)
-        try:
-            header = dict(json.loads(self.file.readline(2 * len(json.dumps(expected)) + 10**6)))
-        except (ValueError, TypeError, RecursionError):
-            raise InvalidProof("the certificate's header is damaged") from None
-        trees = header.pop("trees", None)
-        if (name := format.first_difference(header, expected)) is not None:
-            raise InvalidProof(f"the certificate was made for another problem or other data: it differs in {name}")
-        if version == 1 and isinstance(trees, int) and 1 <= trees <= len(self.columns) + 1:
-            return [sizes] * trees
-        with contextlib.suppress(ValueError, TypeError):
-            if version == 2 and trees:
-                return [range(max(low, sizes.start), min(high + 1, sizes.stop)) for low, high in trees]
-        raise InvalidProof("the certificate's header has an impossible number of trees")
+        def best_on_path(last: int) -> Fraction:
+            best, place = Fraction(0), last
+            while place != _NONE:
+                best = max(best, exact(place)) if highs[place] >= floors[last] else best
+                place = cuts[place][2]
+            return best
 
-    def _tree(self, window: range) -> Spans:
-        """The leaves cover every support, since the walk ends only after both sides of each branch."""
-        chosen, allowed = set(self.problem.forced), set(range(len(self.columns)))
-        path: list[tuple[int, Fraction]] = []
-        spans: Spans = {}
-        bound, chosen_bound, kind = _ZERO, _ZERO, format.LEAF
-        while True:
-            previous, kind = kind, self._read(1)[0]
-            if (previous == format.BOUND_CHOSEN and kind != format.LEAF) or previous == kind == format.BOUND_ALLOWED:
-                raise InvalidProof(f"after cut {self.cuts:,}, a node repeats a proof or lacks its leaf")
-            if kind == format.BOUND_ALLOWED:
-                bound = max(bound, self._cut(allowed))
-            elif kind == format.BOUND_CHOSEN:
-                chosen_bound = self._cut(chosen)
-            elif kind == format.BRANCH:
-                feature = int.from_bytes(self._read(4), "little")
-                if feature not in allowed or feature in chosen:
-                    raise InvalidProof(f"after cut {self.cuts:,}, the tree branches on a feature that is not free")
-                path.append((feature, bound))
-                allowed.remove(feature)
-            elif kind == format.LEAF:
-                size = len(chosen)
-                alone, larger = self.questions.firsts(chosen, lambda free: free in allowed and free not in chosen, 1)
-                for span, value in (
-                    ((size, size, alone), max(bound, chosen_bound)),
-                    ((size + 1, len(allowed), larger), bound),
-                ):
-                    spans[span] = min(spans.get(span, value), value)
-                while path and path[-1][0] in chosen:
-                    chosen.remove(path.pop()[0])
-                if not path:
-                    return spans
-                (feature, bound), chosen_bound = path[-1], _ZERO
-                allowed.add(feature)
-                chosen.add(feature)
+        return self._lowest(leaves, floors.__getitem__, best_on_path, known)
+
+    def _walk(self, stretch: Stretch) -> tuple[list[Cut], dict[Span, set[int]]]:
+        """The cuts, and for each span the last cut on the path to each leaf that bears on it."""
+        cuts, leaves, path = list[Cut](), defaultdict[Span, set[int]](set), list[tuple[int, list[int], int, int, int]]()
+        chosen = list(self.problem.forced)
+        taken, allowed = sum(1 << feature for feature in chosen), (1 << self.features) - 1
+        last = last_allowed = _NONE
+
+        def is_free(feature: int) -> bool:
+            return bool((allowed ^ taken) >> feature & 1)
+
+        for kind, content in stretch.records:
+            if kind == LEAF:
+                alone, larger = self.questions.firsts(chosen, is_free, 1)
+                leaves[len(chosen), len(chosen), alone].add(last)
+                leaves[len(chosen) + 1, allowed.bit_count(), larger].add(last_allowed)
+            elif kind == BRANCH:
+                path.append((content, chosen, taken, allowed, last))
+                allowed ^= 1 << content
+            elif kind == TAKE:
+                del path[content + 1 :]
+                feature, chosen, taken, allowed, last = path[-1]
+                chosen, taken, last_allowed = [*chosen, feature], taken | 1 << feature, last
             else:
-                raise InvalidProof(f"after cut {self.cuts:,}, the tree has a record of no known kind")
+                cuts.append((content, allowed if kind == BOUND_ALLOWED else taken, last))
+                last = len(cuts) - 1
+                last_allowed = last if kind == BOUND_ALLOWED else last_allowed
+        return cuts, leaves
 
-    def _cut(self, features: set[int]) -> Fraction:
-        shape = self.problem.data.X.shape
-        proof = format.unpack(self._read(format.proof_length(*shape)), *shape)
-        self.cuts += 1
-        self.tick(self.cuts)
-        try:
-            return self.lp.bound(proof, [j for feature in features for j in self.columns[feature]])
-        except InvalidProof as error:
-            raise InvalidProof(f"cut {self.cuts:,} of the certificate fails: {error}") from None
+    def _enclosed(self, cuts: list[Cut]) -> list[list[float]]:
+        """Cuts on about as many features go into one batch."""
+        order, bounds = np.argsort([features.bit_count() for _, features, _ in cuts]), np.empty((len(cuts), 2))
+        size = min(_BATCH_CUTS, 1 + _BATCH_NUMBERS // (sum(self.shape) + min(self.shape) ** 2))
+        for start in range(0, len(cuts), size):
+            batch = order[start : start + size].tolist()
+            contents, features, _ = zip(*(cuts[place] for place in batch), strict=True)
+            bounds[batch] = self.enclosures.of(format.unpack_many(contents, *self.shape), self._used(features))
+        return bounds.tolist()  # type: ignore[no-any-return]
 
-    def _read(self, length: int) -> bytes:
-        content = self.file.read(length)
-        if len(content) < length:
-            raise InvalidProof("the certificate is truncated: its tree leaves some supports uncovered")
-        return content
+    def _used(self, sets: Sequence[int]) -> np.ndarray:
+        """For each set of features, a line that marks the intercept and their columns."""
+        length = format.bitmap_length(self.features + 1)
+        packed = b"".join([(features << 1 | 1).to_bytes(length, "little") for features in sets])
+        bits = np.unpackbits(np.frombuffer(packed, np.uint8).reshape(len(sets), -1), axis=1, bitorder="little")
+        return bits.view(bool).take(self.bit_of_column, axis=1)
+
+    def _lowest(
+        self,
+        leaves: dict[Span, set[int]],
+        floor: Callable[[int], float],
+        bound: Callable[[int], Fraction],
+        known: Spans,
+    ) -> Spans:
+        """A leaf changes nothing if, at each of its sizes, another is known whose bound is no higher than its floor."""
+        found: Spans = {}
+        ceilings = np.full((self.problem.largest + 1, self.questions.columns), math.inf)
+
+        def note(span: Span, value: Fraction) -> None:
+            reached = ceilings[span[0] : span[1] + 1, span[2] :]
+            np.minimum(reached, self._rounded(value, math.inf), out=reached)
+
+        for span, value in known.items():
+            note(span, value)
+        ranked = {span: sorted(places, key=floor) for span, places in leaves.items()}
+        for span in sorted(ranked, key=lambda span: floor(ranked[span][0])):
+            for place in ranked[span]:
+                if floor(place) >= ceilings[span[0] : span[1] + 1, span[2] :].max(initial=-math.inf):
+                    break
+                found[span] = min(found.get(span, value := bound(place)), value)
+                note(span, value)
+        return found
+
+    def _rounded(self, bound: Fraction, direction: float) -> float:
+        """In the enclosures' unit."""
+        return math.nextafter(bound / self.enclosures.unit, direction)

@@ -319,10 +319,10 @@ def test_a_changed_cell_is_rejected_wherever_it_makes_a_claim_false(run):
 
 
 def test_progress_is_asked_for_as_in_compute_front(original, monkeypatch, capsys):
-    monkeypatch.setattr("pyomo_mosvm.proof.checker._CUTS_A_REPORT", 2)
+    monkeypatch.setattr("pyomo_mosvm.proof.checker._CUTS_WORTH_REPORTING", 2)
     seen = []
-    verify(original, X, Y, progress=seen.append)
-    assert seen[0].activity == "checked 2 cuts"
+    cuts = verify(original, X, Y, progress=seen.append).cuts
+    assert seen[-1].activity == f"checked {cuts} cuts"
     assert capsys.readouterr().err == ""
     verify(original, X, Y, progress=True)
     assert capsys.readouterr().err.splitlines() == list(map(str, seen))

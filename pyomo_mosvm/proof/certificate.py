@@ -1,0 +1,59 @@
+"""The lower bounds that a whole certificate proves: the least within each tree, and the largest over the trees."""
+
+import math
+from collections import defaultdict
+from collections.abc import Callable
+from contextlib import closing
+from fractions import Fraction
+from functools import partial
+from itertools import accumulate
+from pathlib import Path
+
+from pyomo_mosvm.proof.dual import ExactLP
+from pyomo_mosvm.proof.questions import BySize, Spans, Table
+from pyomo_mosvm.proof.reader import Reader, Stretch, Tree
+from pyomo_mosvm.proof.ridge_trees import RidgeTrees
+from pyomo_mosvm.proof.trees import HingeTrees
+from pyomo_mosvm.runtime.helped import run_with_help
+
+_ZERO = Fraction(0)
+
+_Checked = tuple[Tree, Spans, int]
+
+
+def lower_bounds(
+    path: Path, questions: BySize, lp: ExactLP, listed: int, jobs: int | None, report: Callable[[int], None]
+) -> tuple[Table, int]:
+    """For the supports of exactly each size, and the number of cuts. `report` is told how many have been checked."""
+    reader, trees = Reader(questions.problem, listed), defaultdict[Tree, Spans](dict)
+
+    def take(checked: _Checked) -> None:
+        tree, found, cuts = checked
+        trees[tree] |= {span: min(bound, trees[tree].get(span, bound)) for span, bound in found.items()}
+        report(cuts)
+
+    with closing(reader.stretches(path)) as stretches:
+        tasks = ((stretch, trees[stretch.tree].copy()) for stretch in stretches)
+        run_with_help(partial(_checker, questions, lp), tasks, take, jobs)
+
+    lower = {size: [_ZERO] * questions.columns for size in questions.problem.sizes}
+    for tree, spans in trees.items():
+        for size in tree.sizes:
+            lower[size] = list(map(max, lower[size], _by_column(spans, size, questions.columns)))
+    if 0 in lower:
+        lower[0] = [lp.without_features()] * questions.columns
+    return lower, reader.cuts
+
+
+def _checker(questions: BySize, lp: ExactLP) -> Callable[[Stretch, Spans], _Checked]:
+    trees = (RidgeTrees if lp.l2 else HingeTrees)(questions, lp)
+    return lambda stretch, known: (stretch.tree, trees.bounds(stretch, known), stretch.before + len(stretch.cuts()))
+
+
+def _by_column(spans: Spans, size: int, columns: int) -> list[Fraction]:
+    """A column on which no support of this size bears gets 0, which is true of anything."""
+    least: list[Fraction | float] = [math.inf] * columns
+    for (low, high, first), bound in spans.items():
+        if low <= size <= high and first < columns:
+            least[first] = min(least[first], bound)
+    return [bound if isinstance(bound, Fraction) else _ZERO for bound in accumulate(least, min)]

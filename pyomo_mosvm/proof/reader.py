@@ -1,0 +1,153 @@
+"""Reading a certificate: its trees are held to the grammar, and split into stretches that are checked one by one."""
+
+import contextlib
+import gzip
+import io
+import json
+import zlib
+from collections.abc import Generator, Iterator
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from pyomo_mosvm.problem.problem import Problem
+from pyomo_mosvm.proof import format
+from pyomo_mosvm.proof.dual import InvalidProof
+from pyomo_mosvm.proof.format import BOUND_ALLOWED, BOUND_CHOSEN, BRANCH, DROP, LEAF
+
+TAKE = 0
+"""A record that the file only implies: go back to the path's branch at this depth, and now take its feature."""
+
+_STRETCH_BYTES = 2**18
+_SPARE = 2**16
+
+Record = tuple[int, Any]
+"""A kind, and a cut's bytes, a feature, the dropped features or a depth."""
+
+
+class Tree(NamedTuple):
+    number: int
+    sizes: range
+    """Those that it covers."""
+
+
+class Stretch(NamedTuple):
+    """Consecutive records of one tree, after those on the way from the root to the first of them."""
+
+    tree: Tree
+    records: list[Record]
+    before: int
+    """The n-th cut among the records is cut `before + n` of the file, unless an earlier stretch has it too."""
+
+    def cuts(self) -> list[bytes]:
+        return [content for kind, content in self.records if kind in (BOUND_ALLOWED, BOUND_CHOSEN)]
+
+    def failure(self, nth: int, error: InvalidProof) -> InvalidProof:
+        return InvalidProof(f"cut {self.before + nth:,} of the certificate fails: {error}")
+
+
+class Reader:
+    """The problem alone limits the memory that this takes, and the time that it spends between cuts."""
+
+    def __init__(self, problem: Problem, listed: int) -> None:
+        """`listed` is the number of the front's alternatives, each of which may need a path without cuts."""
+        self.problem, self.features, self.cuts = problem, len(problem.features), 0
+        self.spare_leaves = self.most_spare = _SPARE + (self.features + 1) * (32 + listed)
+
+    def stretches(self, path: Path) -> Generator[Stretch, None, None]:
+        try:
+            with gzip.open(path) as unpacked, io.BufferedReader(unpacked) as self.file:
+                for number, sizes in enumerate(self._header()):
+                    yield from self._tree(Tree(number, sizes))
+                if self.file.read(1):
+                    raise InvalidProof("the certificate goes on after its last tree")
+        except EOFError:
+            raise InvalidProof("the certificate is truncated") from None
+        except (OSError, zlib.error) as error:
+            raise InvalidProof(f"the certificate is damaged or unreadable ({error})") from None
+
+    def _header(self) -> list[range]:
+        """The sizes that each tree covers."""
+        sizes, version = self.problem.sizes, format.version(self.problem)
+        if self.file.readline(100) != format.first_line(self.problem):
+            raise InvalidProof(f"the file is not a certificate of version {version}, which this problem needs")
+        expected = format.describe(self.problem)
+        try:
+            header = dict(json.loads(self.file.readline(2 * len(json.dumps(expected)) + 10**6)))
+        except (ValueError, TypeError, RecursionError):
+            raise InvalidProof("the certificate's header is damaged") from None
+        trees = header.pop("trees", None)
+        if (name := format.first_difference(header, expected)) is not None:
+            raise InvalidProof(f"the certificate was made for another problem or other data: it differs in {name}")
+        if version == 1 and isinstance(trees, int) and 1 <= trees <= self.features + 1:
+            return [sizes] * trees
+        with contextlib.suppress(ValueError, TypeError):
+            if version == 2 and trees:
+                return [range(max(low, sizes.start), min(high + 1, sizes.stop)) for low, high in trees]
+        raise InvalidProof("the certificate's header has an impossible number of trees")
+
+    def _tree(self, tree: Tree) -> Iterator[Stretch]:
+        """The leaves cover every support, since the tree ends only after both sides of each branch."""
+        read, shape, is_ridge = self._read, self.problem.data.X.shape, bool(self.problem.l2)
+        length, first = format.proof_length(*shape), self.cuts
+        way: list[Record] = []  # from the root to this node
+        path: list[tuple[int, int]] = []  # each branch's feature, and the length of the way up to it
+        decided, taken = set(self.problem.forced), set[int]()
+        stretch, room, kind = Stretch(tree, [], first), _STRETCH_BYTES, LEAF
+        while True:
+            previous, kind = kind, read(1)[0]
+            if not is_ridge and ((previous == BOUND_CHOSEN and kind != LEAF) or previous == kind == BOUND_ALLOWED):
+                raise self._fault("a node repeats a proof or lacks its leaf")
+            if kind == LEAF:
+                self.spare_leaves -= 1
+                if self.spare_leaves < 0:
+                    raise self._fault("the tree goes on with branches and leaves, but without the cuts that they need")
+                stretch.records.append((LEAF, None))
+                while path and path[-1][0] in taken:
+                    taken.remove(path[-1][0])
+                    decided.remove(path.pop()[0])
+                if not path:
+                    break
+                taken.add(path[-1][0])
+                del way[path[-1][1] :]
+                record: Record = TAKE, len(path) - 1
+            elif kind == BRANCH:
+                feature = int.from_bytes(read(4), "little")
+                if feature in decided or feature >= self.features:
+                    raise self._fault("the tree branches on a feature that is not free")
+                decided.add(feature)
+                path.append((feature, len(way) + 1))
+                record, room = (BRANCH, feature), room - 6
+            elif kind in (BOUND_ALLOWED, BOUND_CHOSEN):
+                if len(way) > 2**12 + 128 * self.features:
+                    raise self._fault("the tree piles up cuts on one path")
+                if room < 0:
+                    yield stretch
+                    stretch = Stretch(tree, way.copy(), 0)
+                    stretch = stretch._replace(before=self.cuts - len(stretch.cuts()))
+                    room = _STRETCH_BYTES + 4 * sum(map(len, stretch.cuts())) + 12 * len(way)  # worth the repeated way
+                record = kind, format.read_multipliers(read, shape[0]) if is_ridge else read(length)
+                self.cuts, room = self.cuts + 1, room - len(record[1])
+                self.spare_leaves = min(self.spare_leaves + self.features + 1, self.most_spare)
+            elif kind == DROP and is_ridge and previous == BOUND_ALLOWED:
+                count = int.from_bytes(read(4), "little")
+                dropped = np.frombuffer(read(4 * min(count, self.features)), "<u4")
+                if count > self.features or (dropped >= self.features).any():
+                    raise self._fault("the tree names a feature that does not exist")
+                record, room = (DROP, dropped), room - 4 * count
+            else:
+                raise self._fault("the tree has a record that is unknown or out of place")
+            way.append(record)
+            stretch.records.append(record)
+        if self.cuts > first:  # a tree without cuts proves nothing
+            yield stretch
+
+    def _fault(self, what: str) -> InvalidProof:
+        return InvalidProof(f"after cut {self.cuts:,}, {what}")
+
+    def _read(self, length: int) -> bytes:
+        content = self.file.read(length)
+        if len(content) < length:
+            raise InvalidProof("the certificate is truncated: its tree leaves some supports uncovered")
+        return content
