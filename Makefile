@@ -3,10 +3,14 @@ VERSION ?= 3.13
 BIN := .venv/bin
 TESTS := -m pytest -q -n auto --dist loadgroup
 
-.PHONY: demo test test-slow check kernels docs handouts test-python test-lowest
+.PHONY: demo benchmark test test-slow check kernels docs handouts test-python test-lowest
 
 demo: .venv/installed
 	$(BIN)/mosvm front wine
+
+# DATA=FOLDER adds the public data sets of docs/performance.md.
+benchmark: .venv/installed
+	$(BIN)/python benchmarks/headline.py $(if $(DATA),--data "$(DATA)")
 
 test: .venv/installed-dev
 	$(MAKE) --no-print-directory -j 3 check kernels

@@ -1,47 +1,34 @@
-"""What the studies in instances/studies cannot time: the textbook loop, and `mosvm verify`. Run it on an idle machine.
+"""The figures of docs/performance.md that neither `make benchmark` nor a study gives. Run it on an idle machine.
 
-    python benchmarks/fronts.py DATA_FOLDER PART... [--baseline SCRIPT]
+    python benchmarks/fronts.py DATA_FOLDER PART...
 
-DATA_FOLDER holds NAME.csv, label last, for the data sets that docs/performance.md lists. SCRIPT is the textbook loop
-that page describes: `SCRIPT DATA.csv [MAX_FEATURES]` prints JSON with its `least_error` by size and its `seconds`.
+DATA_FOLDER holds NAME.csv, label last, for the data sets that page lists.
 """
 
 import argparse
 import functools
 import json
-import statistics
 import subprocess
 import sys
 import tempfile
 import time
 import timeit
-import warnings
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 import pandas as pd
-
-from pyomo_mosvm import Front, MosvmWarning, compute_front
+from headline import against_the_loop, proven, warm_up
 
 
 class Benchmarks:
-    def __init__(self, folder: Path, baseline: Path | None) -> None:
-        self.folder, self.baseline = folder, baseline
+    def __init__(self, folder: Path) -> None:
+        self.folder = folder
 
     def milp(self) -> None:
-        for name in ("pima", "heart"):
-            self._against_loop(name, engine="milp")
-
-    def tree(self) -> None:
-        ratios = [self._against_loop(name) for name in ("pima", "heart", "vehicle", "german")]
-        print(f"geometric mean: {statistics.geometric_mean(ratios):.0f} times faster")
-
-    def whole(self) -> None:
-        loop = self._loop("wdbc", "5")["seconds"]
-        for name in ("wdbc", "ionosphere"):
-            seconds = self._front(name).seconds
-            print(f"{name}: {seconds:.2f} s, 1/{loop / seconds:.1f} of the loop's {loop:.0f} s for wdbc up to k = 5")
+        """The MILP engine against the textbook loop."""
+        cases = ((name, pd.read_csv(self.folder / f"{name}.csv"), None) for name in ("pima", "heart"))
+        against_the_loop(cases, engine="milp")
 
     def sets(self) -> None:
         """german with costs, signs or alternatives, against its plain front."""
@@ -55,7 +42,7 @@ class Benchmarks:
         }
 
         def cpu_seconds(**options: Any) -> float:
-            run = functools.partial(_proven, table, jobs=1, **options)
+            run = functools.partial(proven, table, **options)
             return min(timeit.repeat(run, timer=time.process_time, number=1, repeat=3))
 
         for l2 in (0, 5):
@@ -74,38 +61,13 @@ class Benchmarks:
     def verify(self) -> None:
         for name in ("german", "ionosphere", "wdbc"):
             with tempfile.TemporaryDirectory() as run:
-                self._front(name, certify=True, out=run)
+                proven(self.folder / f"{name}.csv", certify=True, out=run)
                 printed, megabytes, seconds = _command("verify", run, self.folder / f"{name}.csv")
             print(
                 f"{name}: {printed['cuts']:,} cuts verified in {seconds:.1f} s "
                 f"({1e3 * seconds / printed['cuts']:.2f} ms a cut) and {megabytes:.0f} MB; "
                 f"unproven: {printed['unproven']}"
             )
-
-    def _front(self, name: str, **options: Any) -> Front:
-        return _proven(self.folder / f"{name}.csv", **{"jobs": 1} | options)
-
-    @functools.cache  # noqa: B019 (there is one instance)
-    def _loop(self, name: str, *largest: str) -> Any:
-        if self.baseline is None:
-            sys.exit("This part needs --baseline.")
-        return json.loads(
-            subprocess.check_output([sys.executable, self.baseline, self.folder / f"{name}.csv", *largest])
-        )
-
-    def _against_loop(self, name: str, **options: Any) -> float:
-        loop, front = self._loop(name), self._front(name, **options)
-        np.testing.assert_allclose([bound.upper for bound in front.bounds[1:]], loop["least_error"], rtol=1e-6)
-        ratio = float(loop["seconds"] / front.seconds)
-        print(f"{name}: loop {loop['seconds']:.1f} s, {front.engine} {front.seconds:.3f} s: {ratio:.2f} times faster")
-        return ratio
-
-
-def _proven(data: Any, **options: Any) -> Front:
-    front = compute_front(data, **options)
-    if front.status != "optimal":
-        sys.exit(f"The front is {front.status}, so its time means nothing.")
-    return front
 
 
 _PEAK_MEMORY = """
@@ -126,11 +88,9 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("folder", type=Path)
     parser.add_argument("parts", nargs="+", choices=[name for name in vars(Benchmarks) if name[0] != "_"])
-    parser.add_argument("--baseline", type=Path)
     arguments = parser.parse_args()
-    warnings.simplefilter("ignore", MosvmWarning)
-    compute_front("wdbc", max_features=1)  # compiles the kernel, if that is still to do
-    benchmarks = Benchmarks(arguments.folder, arguments.baseline)
+    warm_up()
+    benchmarks = Benchmarks(arguments.folder)
     for part in arguments.parts:
         getattr(benchmarks, part)()
 
