@@ -131,7 +131,7 @@ def _aim(settings: Settings) -> tuple[float, float | None]:
         limits.append(settings.max_features)
     if not limits:
         by_size = "max_features" in statement.complexity.options and settings.costs is None
-        single = "" if settings.model in PARAMETERS or settings.costs else ", or -C for the single objective"
+        single = "" if settings.model in PARAMETERS else ", or -C for the single objective"
         raise InputError(
             f"A subproblem needs a limit. Give {'--max-features K' if by_size else '--epsilon=V'}{single}."
         )

@@ -11,7 +11,7 @@ import pytest
 
 from pyomo_mosvm import compute_front, fit
 from pyomo_mosvm.solvers.solver import Solver
-from tests.truth import ROOT, WINE, brute_force, close, instance, uppers, write_csv
+from tests.truth import ROOT, WINE, brute_force, close, instance, least_error, uppers, write_csv
 
 X, Y = instance("opposite rows", 3, rows=20, columns=3)
 AWKWARD = ["a b", "a_b", "q\"u'o;te #", "größe", "温度", "湿度", "two\nlines", "12", "1e5", "param", "class", "cost"]
@@ -133,6 +133,13 @@ def test_highs_reads_a_limit_back_to_the_fronts_error(mosvm, small, tmp_path, ar
 def test_a_limit_on_the_total_cost(mosvm, small, tmp_path):
     written(mosvm, tmp_path / "m.lp", small, "--costs", "x1=0.1,x2=0.2,x3=5", "--epsilon", 0.3)
     assert by_highs(tmp_path / "m.lp")[0] == close(brute_force(X[:, :2], Y)[2])
+
+
+@pytest.mark.parametrize("C", [0.05, 2])
+def test_the_single_objective_with_costs(mosvm, small, tmp_path, C):
+    written(mosvm, tmp_path / "m.lp", small, "--costs", "x1=0.1,x2=0.2,x3=5", "-C", C)
+    costs, supports = np.array([0.1, 0.2, 5]), [np.flatnonzero(used) for used in np.ndindex(2, 2, 2)]
+    assert by_highs(tmp_path / "m.lp")[0] == close(min(C * least_error(X, Y, s)[0] + costs[s].sum() for s in supports))
 
 
 @pytest.mark.parametrize("suffix", ["lp", "mps"])

@@ -66,10 +66,11 @@ class CostsRun(ModelRun):
     def subproblem(self, limit: float) -> Subproblem:
         refuse_below(self.settings, limit, self.costs.amount(self.bottom))
         everything, _ = self._start()
-        most = self.costs.most(limit)
-        bounds = self.derived_bounds(self._error(most), not beats(0.0, everything.error))
+        most = self.costs.most(min(limit, self.costs.last_limit))
+        worst = self._error(most if math.isfinite(limit) else self.bottom)
+        bounds = self.derived_bounds(worst, not beats(0.0, everything.error))
         total = self._instantiate(bounds)
-        return Subproblem(self.instance, None, [total <= most], bounds)
+        return Subproblem(self.instance, self.costs.amount(1) * total, [total <= most], bounds)
 
     def _start(self) -> tuple[Optimum, Optimum]:
         """The LPs over all features and over those that cost nothing more, with stepwise supports between."""
