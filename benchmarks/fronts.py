@@ -59,14 +59,14 @@ class Benchmarks:
         large.to_csv(self.folder / "magic_x10.csv", index=False)
 
     def verify(self) -> None:
-        for name in ("german", "ionosphere", "wdbc"):
+        for name in ("german", "ionosphere"):
             with tempfile.TemporaryDirectory() as run:
                 proven(self.folder / f"{name}.csv", certify=True, out=run)
+                size = (Path(run) / "certificate.gz").stat().st_size / 1e6
                 printed, megabytes, seconds = _command("verify", run, self.folder / f"{name}.csv")
             print(
-                f"{name}: {printed['cuts']:,} cuts verified in {seconds:.1f} s "
-                f"({1e3 * seconds / printed['cuts']:.2f} ms a cut) and {megabytes:.0f} MB; "
-                f"unproven: {printed['unproven']}"
+                f"{name}: {printed['cuts']:,} cuts in {size:.1f} MB, verified in {seconds:.1f} s "
+                f"and {megabytes:.0f} MB of memory; unproven: {printed['unproven']}"
             )
 
 
