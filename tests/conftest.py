@@ -26,6 +26,12 @@ def mosvm(monkeypatch, capfd):
     return run
 
 
+@pytest.fixture(autouse=True)
+def milp_jobs_only_on_request(monkeypatch):
+    """Left to itself the MILP engine starts workers after some seconds, and a test would depend on the clock."""
+    monkeypatch.setattr("pyomo_mosvm.engines.milp.jobs.available_cores", lambda: 1)
+
+
 @pytest.fixture
 def kernel(monkeypatch):
     """Use the compiled kernel even on instances small enough for HiGHS alone."""

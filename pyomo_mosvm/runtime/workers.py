@@ -56,7 +56,16 @@ def end_with_parent(parent: int) -> None:
 
 def _become_worker(parent: int) -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # the parent answers Ctrl-C, and ends its workers itself
+    _mask_ctrl_c(False)
     end_with_parent(parent)
+
+
+def _mask_ctrl_c(is_masked: bool) -> bool:
+    """Hold SIGINT back in this thread, and in the processes that it starts. Returns whether it was held back before."""
+    if sys.platform == "win32":
+        return False
+    how = signal.SIG_BLOCK if is_masked else signal.SIG_UNBLOCK
+    return signal.SIGINT in signal.pthread_sigmask(how, {signal.SIGINT})
 
 
 class Workers(Protocol):
@@ -82,6 +91,16 @@ class _Local:
         return value
 
 
+class _Processes(_Local):
+    def submit(self, function: Callable[..., T], *arguments: Any) -> "futures.Future[T]":
+        """This starts the processes. One that met Ctrl-C before it could ignore it would die with a traceback."""
+        was_masked = _mask_ctrl_c(True)
+        try:
+            return super().submit(function, *arguments)
+        finally:
+            _mask_ctrl_c(was_masked)
+
+
 @contextmanager
 def threads(jobs: int | None) -> Iterator[Workers]:
     """For tasks that release the interpreter, or wait for a process. Leaving waits for those that have begun."""
@@ -101,7 +120,7 @@ def processes(jobs: int | None) -> Iterator[Workers]:
     size = jobs or available_cores()
     executor = loky.ProcessPoolExecutor(size, initializer=_become_worker, initargs=(os.getpid(),))
     try:
-        yield _Local(executor, size)
+        yield _Processes(executor, size)
     finally:
         executor.shutdown(kill_workers=True)
 

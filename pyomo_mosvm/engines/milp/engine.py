@@ -46,6 +46,7 @@ class MilpEngine:
             run.fit(job.settings.C)
         else:
             run.tracer.heading(f"Trace. f₁: the error. f₂: {job.lp.problem.complexity.title}.")
-            run.front()
+            with run.with_jobs():
+                run.front()
             run.tracer.heading(f"Solves: {run.tracer.solves}. Only the final check of their solutions gives a status.")
         return run.findings

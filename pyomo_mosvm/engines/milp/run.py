@@ -1,7 +1,8 @@
 """What every run of a formulation has: the data in the solver's units, the solver, and the findings so far."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
 from typing import Any, ClassVar, NamedTuple
 
 import numpy as np
@@ -10,8 +11,10 @@ from pyomo_mosvm.engines.candidates import Pool
 from pyomo_mosvm.engines.check import Findings
 from pyomo_mosvm.engines.job import Job
 from pyomo_mosvm.engines.milp.instance import Standardised
+from pyomo_mosvm.engines.milp.jobs import new_crew
 from pyomo_mosvm.engines.milp.weight_bounds import WeightBounds, weight_bounds
 from pyomo_mosvm.errors import InputError
+from pyomo_mosvm.multiobjective.sweeps.crew import Crew
 from pyomo_mosvm.multiobjective.sweeps.tracer import Tracer
 from pyomo_mosvm.problem.complexity import Complexity
 from pyomo_mosvm.problem.loss import HINGE
@@ -41,6 +44,8 @@ class ModelRun(ABC):
     """Those that it takes, of the options that some formulation does not."""
     warm: ClassVar[bool] = True
     """Whether the solver is given good starting solutions."""
+    in_order: ClassVar[str | None] = None
+    """Why its limits cannot be solved side by side, if they cannot."""
 
     @classmethod
     def takes(cls, statement: Statement) -> bool:
@@ -55,6 +60,14 @@ class ModelRun(ABC):
         self.pool = Pool(job.lp)
         self.findings = Findings(self.pool, is_heuristic=self.settings.local, solver=self.solver.backend.name)
         self.tracer = Tracer(self._say if job.settings.trace else None, (self.data.error_unit, 1.0))
+        self.crew = Crew()
+
+    @contextmanager
+    def with_jobs(self) -> Iterator[None]:
+        """Let the drivers use worker processes, which end with the block."""
+        with new_crew(self.job, self.in_order, warm=self.warm, quadratic=self.problem.l2 > 0) as self.crew:
+            yield
+        self.findings.warnings += self.crew.warnings
 
     @abstractmethod
     def front(self) -> None:
@@ -70,6 +83,10 @@ class ModelRun(ABC):
 
     def report(self, activity: str) -> None:
         self.job.observe(Progress(activity))
+
+    def expected(self, limit: float) -> float:
+        """The complexity of the best classifier known within a limit. Both are in the model's units."""
+        return self.pool.best(limit).complexity
 
     def derived_bounds(self, error: float, separable: bool) -> WeightBounds:
         """Bounds on the weights of all classifiers with at most this error, or an assumed M."""

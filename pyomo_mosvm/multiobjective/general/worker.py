@@ -1,9 +1,10 @@
 """What a worker process runs. It takes pickled arguments, so that it can prepare itself before the slow imports."""
 
 import pickle
-import threading
 from functools import cache
 from typing import Any
+
+from pyomo_mosvm.solvers.capture_lock import keep_the_lock_private
 
 
 def answer(setup: bytes, query: bytes) -> Any:
@@ -12,10 +13,7 @@ def answer(setup: bytes, query: bytes) -> Any:
 
 @cache
 def _oracle(setup: bytes) -> Any:
-    from pyomo.common import dependencies
-
-    # Pyomo's own lock is a named semaphore, which Python reports as leaked when the worker is ended.
-    dependencies.capture_output_lock = threading.Lock()
+    keep_the_lock_private()
     from pyomo_mosvm.multiobjective.general.oracle import Oracle
 
     return Oracle(*pickle.loads(setup))

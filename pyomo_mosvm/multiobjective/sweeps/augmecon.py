@@ -8,9 +8,10 @@ the whole range is less than the least difference that counts: one step of the f
 else a quarter of the tolerance. The solver may overlook so small a reward; the next limit then finds the better point.
 """
 
-from collections.abc import Sequence
+from collections.abc import Generator, Sequence
 
-from pyomo_mosvm.multiobjective.sweeps.subproblems import Pair, Subproblems
+from pyomo_mosvm.multiobjective.sweeps.schedule import Request
+from pyomo_mosvm.multiobjective.sweeps.subproblems import Pair, Step, Subproblems
 from pyomo_mosvm.multiobjective.sweeps.sweep import Sweep, Sweeper
 from pyomo_mosvm.runtime.tolerance import RELATIVE
 
@@ -22,13 +23,25 @@ def augmecon2(problems: Subproblems, limits: Sequence[float]) -> Sweep:
 
 
 class _Augmecon(Sweeper):
-    def _least_first(self, top: float, seconds: float) -> Pair | None:
+    def _least_first(self, top: float, seconds: float) -> Generator[Request, Step, Pair | None]:
         """The least f₁, then the least f₂ that keeps it."""
-        corner = super()._least_first(top, seconds)
+        corner = yield from super()._least_first(top, seconds)
         if corner is None:
             return None
         slack = self.first.step / 2 if self.first else _SLACK * max(1.0, abs(corner[0]))
-        return self.problems.solve((0.0, 1.0), (corner[0] + slack, top), seconds).values or corner
+
+        def is_needed() -> bool:
+            """Another job may show that f₁ is higher at the next value of f₂."""
+            if self.second is None or len(self.problems.steps) == 1:
+                return True
+            below = self.second.floor(corner[1] + self.second.step / 2) - self.second.step
+            return not self._improves(corner[0], self._lower(below))
+
+        return (yield Request((0.0, 1.0), (corner[0] + slack, top), seconds, is_needed)).values or corner
+
+    def _can_go_ahead(self) -> bool:
+        """Only the reward finds the least of a continuous f₂, and it is sized by the first solve's bound."""
+        return self.second is not None or bool(self.problems.steps)
 
     def _reward(self, limit: float, span: float) -> float:
         if self.first is not None:

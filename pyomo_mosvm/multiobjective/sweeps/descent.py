@@ -1,7 +1,9 @@
 """The ε-constraint method that steps to just below each point, for a second objective with very many whole values."""
 
 import math
+from collections.abc import Iterator
 
+from pyomo_mosvm.multiobjective.sweeps.schedule import Request, Task, work_through
 from pyomo_mosvm.multiobjective.sweeps.subproblems import Subproblems
 from pyomo_mosvm.runtime.tolerance import beats
 
@@ -12,23 +14,72 @@ def descend(problems: Subproblems, top: int, bottom: int) -> None:
     """Solve from the limit `top` down to `bottom`. The steps of `problems` then hold every point and bound.
 
     Each solve bounds the first objective from its limit down to its own solution, so together they leave no limit out.
+    A job that is free starts a descent of its own in the widest range that is left, which costs at most one more solve.
     """
-    budget, limit, previous = problems.solver.budget, top, -math.inf
-    tracer = problems.tracer
-    tracer.heading("Limits, from loose to tight, each just below the last point")
+    problems.tracer.heading("Limits, from loose to tight, each just below the last point")
+    descent = _Descent(problems, top, bottom)
     with problems.attached():
-        while limit >= bottom and not budget.spent:
-            values = problems.solve((1.0, 0.0), (math.inf, limit), budget.remaining / 3).values
-            if values is None:
-                break
-            # Where f₁ has not risen, the front is flat for what may be very many limits. One solve skips them all.
-            if not beats(previous, values[0]):
-                cause = "That is the least f₁" if math.isinf(previous) else "f₁ has not risen"
-                tracer.note(f"{cause}, so find the least f₂ that keeps it:")
-                kept = values[0] + _SLACK * max(1.0, abs(values[0]))
-                values = problems.solve((0.0, 1.0), (kept, limit), budget.remaining / 3).values or values
-            if (reached := round(values[1])) < limit:
-                tracer.note(f"{tracer.limit(limit - 1)} down to {tracer.shown(1, reached)}: skipped, bypassed by slack")
-            limit, previous = min(limit, reached) - 1, values[0]
-    if limit >= bottom:
-        tracer.note(f"{tracer.limit(limit)} and below: left open, {'out of time' if budget.spent else 'no solution'}")
+        work_through(problems, descent.tasks())
+    if left := descent.open_limits():
+        cause = "out of time" if problems.solver.budget.spent else "no solution"
+        problems.tracer.note(f"{problems.tracer.limit(left[0])} and below: left open, {cause}")
+
+
+class _Descent:
+    def __init__(self, problems: Subproblems, top: int, bottom: int) -> None:
+        self.problems, self.budget, self.tracer = problems, problems.solver.budget, problems.tracer
+        self.bottom = bottom
+        self.covered: list[range] = []
+        self.above = {top: -math.inf}
+        """For each limit at which a descent goes on, f₁ at the point just beyond it."""
+        self.failed = bottom - 1
+        """The loosest limit that gave no solution."""
+
+    def open_limits(self) -> list[int]:
+        """The upper end of each range that no solve covers, from loose to tight."""
+        return sorted((limit for limit in self.above if limit >= self.bottom and self._is_open(limit)), reverse=True)
+
+    def tasks(self) -> Iterator[Task | None]:
+        while not self.budget.spent:
+            waiting = (limit for limit in self.open_limits() if limit not in self.problems.under_way)
+            limit = next((limit for limit in waiting if limit > self.failed), None)
+            limit = self._split() if limit is None else limit
+            yield None if limit is None else self._solve(limit)
+
+    def _is_open(self, limit: int) -> bool:
+        return not any(limit in each for each in self.covered)
+
+    def _split(self) -> int | None:
+        """A limit near the middle of the widest range below the point that some solve under way is expected to find."""
+        ends = [self.failed, *(each[-1] for each in self.covered), *map(round, self.problems.under_way)]
+        ranges = [
+            range(max(end for end in ends if end < limit) + 1, round(self.problems.expected(limit)))
+            for limit in map(round, self.problems.under_way)
+            if limit > self.failed and self._is_open(limit)
+        ]
+        if not (widest := max(ranges, key=len, default=None)):
+            return None
+        # If the point expected there is on the front, a descent would come to this very limit anyway.
+        below = round(self.problems.expected(widest[len(widest) // 2])) - 1
+        return below if below in widest else widest[-1]
+
+    def _solve(self, limit: int) -> Task:
+        tracer = self.tracer
+
+        def is_needed() -> bool:
+            return self._is_open(limit)
+
+        values = (yield Request((1.0, 0.0), (math.inf, limit), self.budget.remaining / 3, is_needed)).values
+        if values is None:
+            self.failed = max(self.failed, limit)
+            return
+        # Where f₁ has not risen, the front is flat for what may be very many limits. One solve skips them all.
+        if limit in self.above and not beats(self.above[limit], values[0]):
+            cause = "That is the least f₁" if math.isinf(self.above[limit]) else "f₁ has not risen"
+            tracer.note(f"{cause}, so find the least f₂ that keeps it:")
+            kept = values[0] + _SLACK * max(1.0, abs(values[0]))
+            values = (yield Request((0.0, 1.0), (kept, limit), self.budget.remaining / 3, is_needed)).values or values
+        if (reached := min(limit, round(values[1]))) < limit:
+            tracer.note(f"{tracer.limit(limit - 1)} down to {tracer.shown(1, reached)}: skipped, bypassed by slack")
+        self.covered.append(range(reached, limit + 1))
+        self.above[reached - 1] = values[0]

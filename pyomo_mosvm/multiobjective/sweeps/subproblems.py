@@ -7,11 +7,12 @@ from fractions import Fraction
 from typing import Any, NamedTuple
 
 import pyomo.environ as pyo
-from pyomo.common.modeling import unique_component_name
 from pyomo.repn import generate_standard_repn
 
 from pyomo_mosvm.errors import InputError
 from pyomo_mosvm.multiobjective.hull import Pair as Pair
+from pyomo_mosvm.multiobjective.sweeps.crew import Crew
+from pyomo_mosvm.multiobjective.sweeps.scalarisation import Scalarisation
 from pyomo_mosvm.multiobjective.sweeps.tracer import Tracer
 from pyomo_mosvm.runtime.lattice import common_step
 from pyomo_mosvm.solvers.solver import Outcome, Solver, Termination
@@ -47,6 +48,9 @@ class Subproblems:
     `before` is told the limits ahead of each solve, and may set a warm start. `after` sees each step while the model
     still holds its solution. If the second objective is not linear, `within` turns a limit on it into a constraint
     that is; that objective can then be limited, but not minimised.
+
+    With a `crew`, a driver solves several limits at once. `before` may then change nothing but the variables' values.
+    `expected` guesses f₂ at the optimum of a limit, so that no job takes a limit that another is likely to bypass.
     """
 
     def __init__(
@@ -58,49 +62,47 @@ class Subproblems:
         after: Callable[[Step], None] = lambda step: None,
         within: Callable[[Any], Any] | None = None,
         tracer: Tracer | None = None,
+        crew: Crew | None = None,
+        expected: Callable[[float], float] = lambda limit: limit,
     ) -> None:
         self.model, self.objectives, self.solver = model, objectives, solver
         self.before, self.after, self.within = before, after, within
         self.tracer = tracer or Tracer()
+        self.crew, self.expected = crew or Crew(), expected
         self.steps: list[Step] = []
+        self.under_way: list[float] = []
+        """The limits on f₂ that a driver is solving just now."""
 
     @contextmanager
     def attached(self) -> Iterator[None]:
         """Add the scalarisation to the model, and leave the model as it was afterwards."""
-        values = [(variable, variable.value) for variable in self.model.component_data_objects(pyo.Var)]
         active = list(self.model.component_data_objects(pyo.Objective, active=True))
-        self._block = block = pyo.Block(concrete=True)
-        self.model.add_component(unique_component_name(self.model, "scalarised"), block)
+        self.scalarisation = scalarisation = Scalarisation(self.model)
+        values = scalarisation.values()
         try:
             for objective in active:
                 objective.deactivate()
-            block.weight = pyo.Param([0, 1], mutable=True, initialize=1.0)
-            block.limit = pyo.Param([0, 1], mutable=True, initialize=0.0)
-            block.within = pyo.Constraint([0, 1], rule=lambda _, k: self.objectives[k] <= block.limit[k])
-            if self.within is not None:
-                block.within[1] = self.within(block.limit[1])
-            minimised = (0, 1) if self.within is None else (0,)
-            block.objective = pyo.Objective(expr=sum(block.weight[k] * self.objectives[k] for k in minimised))
+            scalarisation.build(self.objectives, self.within)
             yield
         finally:
-            self.model.del_component(block)
+            self.model.del_component(scalarisation.block)
             for objective in active:
                 objective.activate()
-            for variable, value in values:
-                variable.set_value(value, skip_validation=True)
+            scalarisation.load(values)
 
     def solve(self, weights: Pair, limits: Pair = NO_LIMITS, seconds: float = math.inf) -> Step:
+        self.prepare(weights, limits)
+        return self.record(weights, limits, self.solver.solve(self.model, seconds))
+
+    def prepare(self, weights: Pair, limits: Pair) -> None:
+        """Make the model state this subproblem, and hold its start."""
         if weights[1] and self.within is not None:
             raise InputError("The second objective is not linear, so it can only be limited. Give the limits.")
-        for k in (0, 1):
-            self._block.weight[k] = weights[k]
-            if math.isinf(limits[k]):
-                self._block.within[k].deactivate()
-            else:
-                self._block.limit[k] = limits[k]
-                self._block.within[k].activate()
+        self.scalarisation.pose(weights, limits)
         self.before(limits)
-        outcome = self.solver.solve(self.model, seconds)
+
+    def record(self, weights: Pair, limits: Pair, outcome: Outcome) -> Step:
+        """Enter a solve, while the model holds its solution."""
         first, second = (None, None) if outcome.objective is None else map(pyo.value, self.objectives)
         values = None if first is None or second is None else (first, second)
         number = self.tracer.solved(weights, limits, values, self._described(weights, outcome))

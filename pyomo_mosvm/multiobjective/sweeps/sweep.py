@@ -1,9 +1,10 @@
 """What the ε-constraint methods share: a range of limits, the order and time for each, and what is settled."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Generator, Iterable, Iterator, Sequence
 from typing import NamedTuple
 
+from pyomo_mosvm.multiobjective.sweeps.schedule import Request, Task, work_through
 from pyomo_mosvm.multiobjective.sweeps.subproblems import Pair, Step, Subproblems, lattice_of
 from pyomo_mosvm.runtime.tolerance import beats
 from pyomo_mosvm.solvers.solver import Termination
@@ -26,13 +27,18 @@ class Sweeper:
         self.first, self.second = map(lattice_of, problems.objectives)
 
     def sweep(self, limits: Sequence[float]) -> Sweep:
+        limits = sorted(limits)
         with self.problems.attached():
-            return self._sweep(sorted(limits))
+            work_through(self.problems, self._tasks(limits))
+        settled = all(map(self._settled, limits))
+        return Sweep(self._nondominated(), {limit: self._lower(limit) for limit in limits}, settled)
 
-    def _sweep(self, limits: list[float]) -> Sweep:
+    def _tasks(self, limits: list[float]) -> Iterator[Task | None]:
         top, span = limits[-1], limits[-1] - limits[0]
         self.tracer.heading("Payoff table")
-        self._least_first(top, self._share(len(limits)))
+        yield self._least_first(top, self._share(len(limits)))
+        while self.problems.under_way and not self._can_go_ahead():
+            yield None
         self.tracer.note(self.tracer.other_row)
 
         # The limits go from loose to tight, because a solution whose f₂ is below its limit also settles the limits in
@@ -40,39 +46,55 @@ class Sweeper:
         # solved again from the tight end, where the subproblems are easier.
         self.tracer.heading("Limits, from loose to tight")
         skipped: list[tuple[float, str]] = []
-        for position, limit in reversed(list(enumerate(limits))):
-            if not self._settled(limit) and not self.budget.spent and limit != top:
+        for limit in self._as_they_come_free(reversed(limits)):
+            if limit is None:
+                yield None
+            elif not self._settled(limit) and not self.budget.spent and limit != top:
                 self.tracer.by_reason(skipped)
                 skipped.clear()
-                self._solve(limit, span, self._share(position + 1))
+                yield self._solve(limit, span, self._share(limits.index(limit) + 1))
             elif self.tracer.say is not None:
                 skipped.append((limit, self._why_skipped(limit, top)))
         self.tracer.by_reason(skipped)
-        for limit in limits:
-            if not self._settled(limit) and not self.budget.spent and self._was_stopped(limit):
+        for limit in self._as_they_come_free(limits):
+            if limit is None:
+                yield None
+            elif not self._settled(limit) and not self.budget.spent and self._was_stopped(limit):
                 self.tracer.note(f"{self.tracer.limit(limit)} is still open, and gets the time that is left:")
-                self._solve(limit, span, math.inf)
+                yield self._solve(limit, span, math.inf)
 
-        settled = all(map(self._settled, limits))
-        return Sweep(self._nondominated(), {limit: self._lower(limit) for limit in limits}, settled)
+    def _as_they_come_free(self, limits: Iterable[float]) -> Iterator[float | None]:
+        """In this order, but those that a solve under way is likely to settle wait for it. None if all have to."""
+        problems, left = self.problems, list(limits)
+        while left:
+            taken = [(problems.expected(limit), limit) for limit in problems.under_way]
+            free = (limit for limit in left if not any(min(low, high) <= limit <= high for low, high in taken))
+            if (limit := next(free, None)) is not None:
+                left.remove(limit)
+            yield limit
+
+    def _can_go_ahead(self) -> bool:
+        """Whether other jobs can begin with the limits, while one is still at the payoff table."""
+        return True
 
     def _share(self, solves_left: int) -> float:
         """The seconds for the next solve. That is more than an even share, since many limits will be skipped."""
-        return self.budget.remaining / math.sqrt(solves_left)
+        jobs = max(1, len(self.problems.crew.members))
+        return self.budget.remaining / math.sqrt(max(1, solves_left / jobs))
 
-    def _least_first(self, top: float, seconds: float) -> Pair | None:
+    def _least_first(self, top: float, seconds: float) -> Generator[Request, Step, Pair | None]:
         """Minimise f₁ with f₂ at most `top`. That gives the first row of the payoff table."""
-        step = self.problems.solve((1.0, 0.0), (math.inf, top), seconds)
+        step = yield Request((1.0, 0.0), (math.inf, top), seconds)
         return step.values if step.outcome.termination is Termination.OPTIMAL else None
 
-    def _solve(self, limit: float, span: float, seconds: float) -> Step:
+    def _solve(self, limit: float, span: float, seconds: float) -> Task:
         reward = self._reward(limit, span)
-        step = self.problems.solve((1.0, reward), (math.inf, limit), seconds)
+        request = Request((1.0, reward), (math.inf, limit), seconds, lambda: not self._settled(limit))
+        step = yield request
         if reward and step.outcome.termination is Termination.OPTIMAL and not self._settled(limit):
             # The solution lies below the range of limits that the reward was sized for.
             self.tracer.note("The reward for slack may have cost some f₁, so once more without it:")
-            return self.problems.solve((1.0, 0.0), (math.inf, limit), seconds)
-        return step
+            yield request._replace(weights=(1.0, 0.0))
 
     def _reward(self, limit: float, span: float) -> float:
         """The weight of f₂ in the objective, which rewards slack in its limit. `span` is the range of the limits."""

@@ -36,6 +36,8 @@ class Backend:
     """Its own option for the seconds of one solve. That option can shorten the caller's limit, but never lift it."""
     wall_clock_options: ClassVar[dict[str, Any]] = {}
     """The options that make it measure wall-clock time. Under a time limit they override the user's own."""
+    uses_all_cores: ClassVar[bool] = False
+    """Whether one solve of a MILP does, unless it is given a number of threads."""
     seed_name: ClassVar[str | None] = None
     thread_name: ClassVar[str | None] = None
     node_name: ClassVar[str | None] = None

@@ -30,6 +30,7 @@ class ConvexRun(ModelRun):
     """The complexity is Σ|wⱼ|ᵖ. A price is what one unit of it costs in error, so it is 1/C."""
 
     warm, options = False, frozenset()
+    in_order = "each solve of a convex front starts from the one before"
     power: ClassVar[int]
     default_points: ClassVar[float]
     """Where a dichotomic search stops."""

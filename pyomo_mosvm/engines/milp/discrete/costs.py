@@ -47,6 +47,7 @@ class CostsRun(ModelRun):
         worst = self._error(self.bottom)
         is_open = beats(everything.lower, worst)
         self.trace_start(everything.lower, (worst, self.bottom), [] if is_open else [(self.top, BY_THE_LP)])
+        self.crew.expect(self.top - self.bottom + 1 if is_open else 0)
         bounds = self.derived_bounds(worst, not beats(0.0, everything.error))
         problems = self._descend(bounds) if is_open and not self.budget.spent else None
 
@@ -72,6 +73,9 @@ class CostsRun(ModelRun):
         total = self._instantiate(bounds)
         return Subproblem(self.instance, self.costs.amount(1) * total, [total <= most], bounds)
 
+    def expected(self, limit: float) -> float:
+        return self.costs.total(self.pool.best(self.costs.amount(round(limit))).support)
+
     def _start(self) -> tuple[Optimum, Optimum]:
         """The LPs over all features and over those that cost nothing more, with stepwise supports between."""
         lp, problem, budget = self.lp, self.problem, self.budget
@@ -95,7 +99,14 @@ class CostsRun(ModelRun):
         self.trace_bounds(bounds)
         total = self._instantiate(bounds)
         problems = Subproblems(
-            self.instance, (self.instance.error, total), self.solver, self._warm, self._take, tracer=self.tracer
+            self.instance,
+            (self.instance.error, total),
+            self.solver,
+            self._warm,
+            self._take,
+            tracer=self.tracer,
+            crew=self.crew,
+            expected=self.expected,
         )
         descend(problems, self.top, self.bottom)
         return problems

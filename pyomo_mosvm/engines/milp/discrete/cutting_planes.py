@@ -56,6 +56,7 @@ class _InRounds(Solver):
 
 class CuttingPlaneRun(RidgeRun):
     methods, options = ("epsilon",), frozenset()
+    in_order = "the limits share their cutting planes"
     lp: RidgeFit
 
     def __init__(self, job: Job, model: Callable[[], Any]) -> None:

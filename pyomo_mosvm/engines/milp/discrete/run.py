@@ -101,13 +101,21 @@ class SelectionRun(ModelRun):
 
     def sweep(self, sizes: list[int]) -> None:
         """Hand these limits to the solver, and enter what it proves."""
+        self.crew.expect(len(sizes))
         bounds = self.bounds(self.pool.best(sizes[0]).error)
         self.trace_bounds(bounds)
         if self.budget.spent:
             return
         self.instance, size = self.instantiate(bounds)
         self.subproblems = Subproblems(
-            self.instance, (self.instance.error, size), self.solver, self.set_start, self._take, tracer=self.tracer
+            self.instance,
+            (self.instance.error, size),
+            self.solver,
+            self.set_start,
+            self._take,
+            tracer=self.tracer,
+            crew=self.crew,
+            expected=self.expected,
         )
         # Under a ridge nearly every further feature lowers the error, so there is no slack for AUGMECON2 to reward.
         sweep = SWEEPS[self.settings.method or ("epsilon" if self.problem.l2 else "augmecon2")](self.subproblems, sizes)
@@ -135,11 +143,14 @@ class SelectionRun(ModelRun):
         return None
 
     def set_start(self, limits: Pair) -> None:
-        limit = round(limits[1])
-        self.report(
-            f"solving k ≤ {limit}" if math.isinf(limits[0]) else "finding the fewest features for the least error"
-        )
-        choose(self.data, self.instance, self.pool.best(limit).support)
+        if math.isinf(limits[0]):
+            self._report_solving()
+        else:
+            self.report("finding the fewest features for the least error")
+        choose(self.data, self.instance, self.pool.best(round(limits[1])).support)
+
+    def _report_solving(self) -> None:
+        self.report("solving " + ", ".join(f"k ≤ {limit}" for limit in sorted(self.subproblems.under_way)))
 
     def _take(self, step: Step) -> None:
         for k in self.problem.sizes:
@@ -147,6 +158,8 @@ class SelectionRun(ModelRun):
                 self.solver_bounds[k] = max(0.0, bound * self.data.error_unit)
         if step.values is not None:
             self.refit(self.budget.with_grace())
+        if self.subproblems.under_way:
+            self._report_solving()
 
     def refit(self, budget: Budget) -> None:
         """Refit without M on the features that the solver chose, and on those whose weights slipped through."""

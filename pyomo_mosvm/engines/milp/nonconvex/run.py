@@ -144,13 +144,15 @@ class NonconvexRun(ModelRun):
                 if not (settled and intact and is_within(found.complexity, limit)):
                     self.local.refit(found.weights, limit)
 
-        return Subproblems(m, (m.error, m.complexity), self.solver, warm, take, self.limiter(m), self.tracer)
+        objectives, within = (m.error, m.complexity), self.limiter(m)
+        return Subproblems(m, objectives, self.solver, warm, take, within, self.tracer, self.crew, self.expected)
 
     def sweep(self, driver: Callable[..., object], limits: list[float], bounds: WeightBounds) -> None:
         self.tracer.heading(f"The driver takes {len(limits)} of the limits, up to {self.tracer.limit(limits[-1])}")
         self.trace_bounds(bounds)
         if self.budget.spent:
             return
+        self.crew.expect(len(limits))
         problems = self.subproblems(bounds, self.pool.best)
         driver(problems, limits)
         proved = {limit: problems.lower_bound(limit) * self.data.error_unit for limit in limits}
