@@ -1,10 +1,12 @@
 """The lock under which Pyomo captures a solver's output."""
 
+import multiprocessing
 import threading
 
 
 def keep_the_lock_private() -> None:
-    """For a worker. Pyomo's own lock is a named semaphore, which is reported as leaked when the process is ended."""
-    from pyomo.common import dependencies
+    """For a worker, before it imports Pyomo, which asks `multiprocessing` for that lock.
 
-    dependencies.capture_output_lock = threading.Lock()
+    It would get a named semaphore, which Python reports as leaked whenever the worker is ended.
+    """
+    vars(multiprocessing)["Lock"] = threading.Lock

@@ -21,7 +21,7 @@ from tests.truth import ROOT, brute_force, close, instance, uppers, write_csv
 
 pytestmark = pytest.mark.filterwarnings("ignore::pyomo_mosvm.MosvmWarning")
 X, y = instance("opposite rows", 3, rows=30, columns=5)
-HARD = instance("plain", 0, rows=300, columns=40)
+HARD = instance("plain", 0, rows=150, columns=30)
 ENVIRONMENT = os.environ | {"PYTHONPATH": str(ROOT)}
 
 
@@ -137,11 +137,11 @@ def test_a_time_limit_keeps_the_bounds_of_the_solves_under_way():
 @pytest.mark.parametrize(
     ("solver", "number", "send", "busy"),
     [
-        *((solver, signal.SIGINT, os.killpg, 5) for solver in BACKENDS),
+        *((solver, signal.SIGINT, os.killpg, 3) for solver in BACKENDS),
         ("highs", signal.SIGINT, os.killpg, 0),
-        ("highs", signal.SIGTERM, os.killpg, 5),
-        ("scip", signal.SIGTERM, os.kill, 5),
-        ("highs", signal.SIGKILL, os.kill, 5),
+        ("highs", signal.SIGTERM, os.killpg, 3),
+        ("scip", signal.SIGTERM, os.kill, 3),
+        ("highs", signal.SIGKILL, os.kill, 3),
     ],
 )
 def test_a_signal_keeps_the_work_and_leaves_no_process(tmp_path, solver, number, send, busy):

@@ -47,7 +47,7 @@ class Stage:
 
     def submit(self, function, *arguments):
         future = futures.Future()
-        if function is worker.get_ready:
+        if function is not worker.solve:
             future.set_result(0)
         else:
             self.calls.append(

@@ -15,6 +15,7 @@ from pyomo_mosvm.multiobjective.sweeps import worker
 from pyomo_mosvm.multiobjective.sweeps.scalarisation import Scalarisation
 from pyomo_mosvm.runtime import workers
 from pyomo_mosvm.runtime.budget import Budget
+from pyomo_mosvm.solvers.capture_lock import keep_the_lock_private
 from pyomo_mosvm.solvers.solver import Solver
 
 _ALONE_SECONDS = 2.0
@@ -23,8 +24,8 @@ _PATIENCE_SECONDS = 3.0
 """Until the workers are ready, a solve in the parent that takes longer than this is given up, and left to them."""
 _START_SECONDS = 3.0
 """About what it takes, on a slow machine, until a new process is solving."""
-_GRACE_SECONDS = 3.0
-"""What a worker has to hand in its incumbent and bound, once the budget is spent."""
+_GRACE_SECONDS = 15.0
+"""What a worker has to hand in its incumbent and bound, once the budget is spent. HiGHS can be deaf for seconds."""
 _POLL_SECONDS, _REPEAT_SECONDS = 0.05, 1.0
 
 
@@ -35,6 +36,7 @@ class Member:
         self.pool = pool
         self.pid: int | None = None
         """Known once it is ready."""
+        pool.submit(keep_the_lock_private)
         self.future: futures.Future[Any] | None = pool.submit(worker.get_ready)
         self.cancelled_at: float | None = None
 

@@ -9,7 +9,6 @@ from typing import Any, NamedTuple
 from pyomo_mosvm.multiobjective.hull import Pair
 from pyomo_mosvm.multiobjective.sweeps.scalarisation import Scalarisation, Values
 from pyomo_mosvm.runtime.budget import Budget
-from pyomo_mosvm.solvers.capture_lock import keep_the_lock_private
 from pyomo_mosvm.solvers.solver import Outcome, Solver
 
 
@@ -33,7 +32,6 @@ class Reply(NamedTuple):
 def get_ready() -> int:
     """Returns the process's id, to which SIGINT can be sent to stop a solve."""
     os.dup2(os.open(os.devnull, os.O_WRONLY), 1)  # standard output may hold JSON, and SCIP answers a signal there
-    keep_the_lock_private()
     return os.getpid()
 
 
