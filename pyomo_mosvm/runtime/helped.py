@@ -1,6 +1,5 @@
 """A stream of tasks of unknown length, which this process begins by itself and shares only if it proves long."""
 
-import multiprocessing
 import pickle
 import time
 from collections import deque
@@ -13,7 +12,7 @@ from typing import Any, TypeVar
 from threadpoolctl import ThreadpoolController
 
 from pyomo_mosvm.errors import SolveError
-from pyomo_mosvm.runtime.workers import available_cores, processes
+from pyomo_mosvm.runtime.workers import available_cores, may_start_processes, processes
 
 T = TypeVar("T")
 
@@ -30,7 +29,7 @@ def run_with_help(
     Each process calls `make` once. This one never waits for another to start, and does a task whenever all are busy.
     """
     others = min(jobs or available_cores(), available_cores()) - 1
-    may_start = others > 0 and not multiprocessing.current_process().daemon  # a daemon may have no children
+    may_start = others > 0 and may_start_processes()
     function, begin, pending, started = make(), time.monotonic(), deque[Future[T]](), list[Future[None]]()
     with _pools().limit(limits=1, user_api="blas"), _naming_lost_workers(), ExitStack() as stack:
         while (task := _attempt(next, tasks, None)).exception() is None and task.result() is not None:

@@ -1,6 +1,7 @@
 """One way to run tasks: in threads of this process, in spawned processes, or on a Dask cluster."""
 
 import ctypes
+import multiprocessing
 import os
 import pickle
 import signal
@@ -27,6 +28,11 @@ _PR_SET_PDEATHSIG = 1
 
 def available_cores() -> int:
     return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+
+
+def may_start_processes() -> bool:
+    """A daemon, such as a worker of `multiprocessing.Pool`, may have no children."""
+    return not multiprocessing.current_process().daemon
 
 
 def import_path() -> str:

@@ -2,6 +2,7 @@
 
 import io
 import json
+import multiprocessing
 import os
 import signal
 import subprocess
@@ -72,6 +73,12 @@ def test_a_run_that_keeps_to_one_process_says_why(monkeypatch, tmp_path, options
     front = compute_front(X[:, :3], y, engine="milp", jobs=2, progress=heard.append, **options)
     assert [reason in each.activity for each in heard if each.lasting and "one job" in each.activity] == [True]
     assert front.status == "optimal" or "local" in options
+
+
+def test_a_daemonic_process_does_without_workers(monkeypatch):
+    monkeypatch.setitem(multiprocessing.current_process()._config, "daemon", True)
+    front = compute_front(X[:, :3], y, engine="milp", jobs=2)
+    assert (front.status, front.warnings) == ("optimal", [])
 
 
 def test_a_study_keeps_every_solve_in_its_log(monkeypatch):

@@ -1,13 +1,12 @@
 """How many processes solve a front's limits side by side."""
 
-import multiprocessing
 from functools import partial
 
 from pyomo_mosvm.engines.job import Job
 from pyomo_mosvm.multiobjective.sweeps.crew import Crew
 from pyomo_mosvm.runtime.journal import open_journal
 from pyomo_mosvm.runtime.progress import Progress
-from pyomo_mosvm.runtime.workers import available_cores
+from pyomo_mosvm.runtime.workers import available_cores, may_start_processes
 from pyomo_mosvm.solvers.backends import find_backend
 from pyomo_mosvm.solvers.solver import Solver
 
@@ -42,6 +41,6 @@ def _objection(job: Job) -> str | None:
     for name in job.settings.solver_options:
         if "file" in name.lower():
             return f"several would write to the same files, given the solver option {name!r}"
-    if multiprocessing.current_process().daemon:
+    if not may_start_processes():
         return "it runs in a daemonic process, which cannot start others"
     return None

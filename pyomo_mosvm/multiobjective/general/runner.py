@@ -14,6 +14,7 @@ from pyomo_mosvm.multiobjective.general.oracle import Oracle, Query, Step
 from pyomo_mosvm.multiobjective.general.program import Program
 from pyomo_mosvm.runtime import workers
 from pyomo_mosvm.runtime.budget import Budget
+from pyomo_mosvm.solvers.backends import find_backend
 
 _WORTH_PROCESSES_SECONDS = 3.0
 
@@ -26,8 +27,9 @@ class Runner(ExitStack):
     ) -> None:
         super().__init__()
         self.oracle, self.budget = Oracle(program, solver, options, budget), budget
-        self.jobs = jobs or workers.available_cores()
+        self.jobs = (jobs or workers.available_cores()) if workers.may_start_processes() else 1
         self.warnings: list[str] = []
+        self._solver = solver
         self._setup = pickle.dumps((program, solver, dict(options), budget)) if self.jobs > 1 else b""
         self._alone_until = time.monotonic() + (0 if jobs else _WORTH_PROCESSES_SECONDS)
         if jobs is None and budget.remaining < 3 * _WORTH_PROCESSES_SECONDS:
@@ -54,10 +56,10 @@ class Runner(ExitStack):
     def _submit(self, query: Query) -> "Future[list[Step]] | None":
         if self.jobs == 1 or time.monotonic() < self._alone_until:
             return None
-        self._workers = self._workers or self.enter_context(workers.processes(self.jobs))
         try:
+            self._workers = self._workers or self.enter_context(workers.processes(self.jobs))
             return self._workers.submit(worker.answer, self._setup, pickle.dumps(query))
-        except RuntimeError as error:  # the pool is broken
+        except (RuntimeError, OSError) as error:  # the pool is broken, or the system allows no more processes
             self._go_on_alone(error)
             return None
 
@@ -67,6 +69,8 @@ class Runner(ExitStack):
                 self.budget.interrupted or not workers.next_finished([future], Budget(1.0, since=self.budget.deadline))
             ):
                 return []
+            if self.budget.interrupted and find_backend(self._solver).hears_ctrl_c:
+                return []  # the worker ignored the signal, so it would believe what its solver made of it
             try:
                 return workers.result_of(future)
             except (SolveError, KeyboardInterrupt) as error:

@@ -100,7 +100,7 @@ class Crew(ExitStack):
             try:
                 for _ in range(wanted):
                     self.members.append(Member(self.enter_context(workers.processes(1))))
-            except Exception as error:  # the system's limits, or a parent that is itself a daemonic worker
+            except Exception as error:  # the system's limits on processes, files or memory
                 self._warn(error)
 
     def begin(self, member: Member, model: Scalarisation, weights: Pair, limits: Pair, seconds: float) -> bool:

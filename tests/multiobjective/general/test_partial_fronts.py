@@ -1,3 +1,4 @@
+import multiprocessing
 import os
 import signal
 
@@ -159,6 +160,12 @@ def test_a_lost_worker_costs_nothing_but_time(monkeypatch):
     front = pareto_front(line(lambda x: x, lambda x: -x), jobs=2)
     assert (front.complete, len(front.points)) == (True, 5)
     assert "A worker was lost" in front.warnings[0]
+
+
+def test_a_daemonic_process_does_without_workers(monkeypatch):
+    monkeypatch.setitem(multiprocessing.current_process()._config, "daemon", True)
+    front = pareto_front(line(lambda x: x, lambda x: -x), jobs=2)
+    assert (front.status, front.warnings) == (pareto_front(line(lambda x: x, lambda x: -x), jobs=1).status, [])
 
 
 def test_a_gap_costs_solves_but_no_points():
