@@ -11,12 +11,10 @@ from pyomo_mosvm.data.dataset import Floats
 from pyomo_mosvm.problem.problem import Problem
 from pyomo_mosvm.restricted.fit import Optimum, RestrictedFit
 from pyomo_mosvm.results.point import Point
-from pyomo_mosvm.runtime.tolerance import RELATIVE, tolerance
+from pyomo_mosvm.runtime.tolerance import RELATIVE, is_within, tolerance
 
 TIE = 0.01
 """The share of the tolerance within which the simpler of two classifiers is preferred."""
-_ROUNDING = 1e-13
-"""By how much of itself a limit may be exceeded. A front can jump, so this is no more than the rounding of a sum."""
 _NEGLIGIBLE = 1e-11
 _STRETCHES = (1e-14, 1e-12, 1e-10, 1e-8, 1e-6, 1e-4, 1e-2)
 
@@ -89,10 +87,6 @@ def evaluated(lp: RestrictedFit, weights: Floats, intercept: float, shortfalls: 
         lp.problem.measure(weights),
         float(np.abs(weights) @ lp.problem.scales),
     )
-
-
-def is_within(complexity: Any, limit: Any) -> Any:
-    return complexity <= limit + _ROUNDING * abs(limit)
 
 
 class Pool:

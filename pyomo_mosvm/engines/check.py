@@ -4,12 +4,12 @@ from dataclasses import dataclass, field
 from itertools import groupby
 from typing import Any, NamedTuple
 
-from pyomo_mosvm.engines.candidates import Fit, Pool, is_within
+from pyomo_mosvm.engines.candidates import Fit, Pool
 from pyomo_mosvm.results.alternatives import Alternative
 from pyomo_mosvm.results.point import Bound
 from pyomo_mosvm.results.segment import Segment
 from pyomo_mosvm.results.status import Status
-from pyomo_mosvm.runtime.tolerance import beats
+from pyomo_mosvm.runtime.tolerance import beats, is_within
 
 
 class FormulationFile(NamedTuple):

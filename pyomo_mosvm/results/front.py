@@ -20,7 +20,7 @@ from pyomo_mosvm.results.status import Status
 from pyomo_mosvm.results.storage import front_files, parse_saved, read_saved, strict_json
 from pyomo_mosvm.results.twin_point import TwinPoint
 from pyomo_mosvm.runtime.budget import StopReason
-from pyomo_mosvm.runtime.tolerance import beats
+from pyomo_mosvm.runtime.tolerance import beats, is_within
 from pyomo_mosvm.settings import Settings, options_with
 from pyomo_mosvm.settings.option import Role
 
@@ -174,7 +174,7 @@ class Front(Record):
         >>> round(point.error, 2), point.status
         (5.85, <Status.OPTIMAL: 'optimal'>)
         """
-        if not (allowed := [point for point in self.points if point.complexity <= limit + 1e-13 * abs(limit)]):
+        if not (allowed := [point for point in self.points if is_within(point.complexity, limit)]):
             raise InputError(
                 f"No classifier of this front has a complexity of at most {limit:g}. The simplest has "
                 f"{self.points[0].complexity:.12g}."

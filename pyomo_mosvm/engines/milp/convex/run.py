@@ -10,7 +10,7 @@ from typing import Any, ClassVar
 import numpy as np
 from scipy.optimize import brentq
 
-from pyomo_mosvm.engines.candidates import Fit, is_within
+from pyomo_mosvm.engines.candidates import Fit
 from pyomo_mosvm.engines.check import conclude
 from pyomo_mosvm.engines.job import Job
 from pyomo_mosvm.engines.limits import by_limit, even_limits, given_limits, refuse_below
@@ -21,7 +21,7 @@ from pyomo_mosvm.multiobjective.hull import chord_price, lower_hull
 from pyomo_mosvm.multiobjective.sweeps.dichotomic import split_chords
 from pyomo_mosvm.multiobjective.sweeps.subproblems import NO_LIMITS, Pair, Step, Subproblems
 from pyomo_mosvm.restricted.fit import CLOSED
-from pyomo_mosvm.runtime.tolerance import beats, tolerance
+from pyomo_mosvm.runtime.tolerance import beats, is_within, tolerance
 
 _MOST_STEPS = 40
 

@@ -14,7 +14,7 @@ from typing import Any
 import numpy as np
 
 from pyomo_mosvm.data.dataset import Floats
-from pyomo_mosvm.engines.candidates import TIE, Fit, is_within
+from pyomo_mosvm.engines.candidates import TIE, Fit
 from pyomo_mosvm.engines.job import Job
 from pyomo_mosvm.engines.limits import MAYBE_SIMPLER, RESOLUTION
 from pyomo_mosvm.engines.milp.judge import WIDEST
@@ -28,7 +28,7 @@ from pyomo_mosvm.multiobjective.sweeps.epsilon import epsilon_constraint
 from pyomo_mosvm.problem.complexity import KNormRatio
 from pyomo_mosvm.restricted.choice import restricted_fit
 from pyomo_mosvm.runtime.progress import ignore
-from pyomo_mosvm.runtime.tolerance import beats, tolerance
+from pyomo_mosvm.runtime.tolerance import beats, is_within, tolerance
 
 _MOST_COLUMNS = 120
 _MOST_LOCAL_LIMITS, _MOST_EXACT_LIMITS = 60, 1000

@@ -11,11 +11,11 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from pyomo_mosvm.data.dataset import Floats
-from pyomo_mosvm.engines.candidates import Fit, Pool, is_within
+from pyomo_mosvm.engines.candidates import Fit, Pool
 from pyomo_mosvm.engines.milp.instance import Standardised
 from pyomo_mosvm.formulations.piece import piece_model
 from pyomo_mosvm.multiobjective.sweeps.subproblems import NO_LIMITS, Pair, Subproblems
-from pyomo_mosvm.runtime.tolerance import beats
+from pyomo_mosvm.runtime.tolerance import beats, is_within
 from pyomo_mosvm.solvers.solver import Solver
 
 _MOST_ROUNDS = 30

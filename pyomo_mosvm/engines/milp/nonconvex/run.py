@@ -8,7 +8,7 @@ from itertools import chain
 from typing import Any
 
 from pyomo_mosvm.data.dataset import Floats
-from pyomo_mosvm.engines.candidates import Fit, is_within
+from pyomo_mosvm.engines.candidates import Fit
 from pyomo_mosvm.engines.limits import by_limit, even_limits, given_limits, refuse_below
 from pyomo_mosvm.engines.milp.claims import record_claims
 from pyomo_mosvm.engines.milp.instance import NOISE
@@ -21,7 +21,7 @@ from pyomo_mosvm.formulations.piece import piece_model
 from pyomo_mosvm.multiobjective.sweeps.subproblems import Pair, Step, Subproblems
 from pyomo_mosvm.restricted import stepwise
 from pyomo_mosvm.restricted.fit import CLOSED
-from pyomo_mosvm.runtime.tolerance import beats, tolerance
+from pyomo_mosvm.runtime.tolerance import beats, is_within, tolerance
 from pyomo_mosvm.solvers.solver import Solver, Termination
 
 _START_SHARE = 1 / 3

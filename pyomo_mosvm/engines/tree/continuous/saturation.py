@@ -14,7 +14,6 @@ from typing import Any
 import numpy as np
 
 from pyomo_mosvm.data.dataset import Floats
-from pyomo_mosvm.engines.candidates import is_within
 from pyomo_mosvm.engines.check import Findings, conclude
 from pyomo_mosvm.engines.tree.archives.base import Solution
 from pyomo_mosvm.engines.tree.continuous.at_limits import AtLimits
@@ -25,6 +24,7 @@ from pyomo_mosvm.problem.complexity import DEFAULT_SIGMA, CappedNorm, OneNorm
 from pyomo_mosvm.problem.statement import Statement
 from pyomo_mosvm.restricted.limited.budgeted import BudgetedLP, Cut, Mask
 from pyomo_mosvm.restricted.limited.lp import Answer, Plane
+from pyomo_mosvm.runtime.tolerance import is_within
 
 _FULL = 1 - 1e-9
 _MOST_CUTS = 48

@@ -12,7 +12,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from pyomo_mosvm.data.dataset import Floats
-from pyomo_mosvm.engines.candidates import Fit, Pool, is_within
+from pyomo_mosvm.engines.candidates import Fit, Pool
 from pyomo_mosvm.engines.check import End, Findings, conclude
 from pyomo_mosvm.engines.limits import even_limits, reach_beyond
 from pyomo_mosvm.engines.tree.archives.base import Solution
@@ -25,6 +25,7 @@ from pyomo_mosvm.multiobjective.hull import lower_hull
 from pyomo_mosvm.restricted.limited.budgeted import Cut, Mask
 from pyomo_mosvm.restricted.limited.lp import Answer, Plane
 from pyomo_mosvm.restricted.limited.path import l1_path
+from pyomo_mosvm.runtime.tolerance import is_within
 
 _L1_CELLS = 64
 _SAMPLES = (0.0, 0.25, 0.5, 0.75, 1.0)
