@@ -20,6 +20,10 @@ def solve(request):
         yield lambda *data, **options: compute_front(*data, engine=request.param[:4], **options)
 
 
+def test_a_front_counts_its_points_in_english():
+    assert repr(compute_front("tp1", max_features=0)) == "<Front of l0: 1 point, optimal>"
+
+
 def test_xor_has_one_point(solve):
     front = solve([[0, 0], [1, 1], [0, 1], [1, 0]], [0, 0, 1, 1])
     assert [(point.complexity, point.error) for point in front.points] == [(0, 4)]

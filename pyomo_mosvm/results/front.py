@@ -8,7 +8,7 @@ from pydantic import Field
 
 from pyomo_mosvm.data.dataset import Label
 from pyomo_mosvm.data.encoding import Column
-from pyomo_mosvm.errors import InputError
+from pyomo_mosvm.errors import InputError, plural
 from pyomo_mosvm.problem.statement import find_loss
 from pyomo_mosvm.results.alternatives import Agreement, Alternative, alternatives_csv
 from pyomo_mosvm.results.folder import ALTERNATIVES, SEGMENTS, Contents, holds_planes, save_in
@@ -101,7 +101,7 @@ class Front(Record):
         return point
 
     def __repr__(self) -> str:
-        return f"<Front of {self.model}: {len(self.points)} points, {self.status}>"
+        return f"<Front of {self.model}: {plural(len(self.points), 'point')}, {self.status}>"
 
     def __str__(self) -> str:
         table = self.to_frame()[["complexity", "error", "lower_bound", "misclassified", "status", "support"]]
