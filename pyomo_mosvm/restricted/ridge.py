@@ -7,7 +7,6 @@ multipliers by weak duality, so an inexact solve widens the gap and never makes 
 from collections.abc import Iterator
 from functools import cached_property
 
-import clarabel
 import numpy as np
 import scipy  # its parts load on first use, which spares other runs their time
 
@@ -17,6 +16,7 @@ from pyomo_mosvm.problem.problem import Problem
 from pyomo_mosvm.restricted.fit import CLOSED, Optimum, RestrictedFit
 from pyomo_mosvm.runtime.budget import Budget
 from pyomo_mosvm.runtime.tolerance import tolerance
+from pyomo_mosvm.solvers.interior_point import solve_qp
 
 _NO_ROWS = np.zeros(0, np.int64)
 _EPSILON = float(np.finfo(float).eps)
@@ -166,14 +166,9 @@ class RidgeFit(RestrictedFit):
             ]
         )
         sides = -1.0 * (np.arange(matrix.shape[0]) < len(rows))
-        settings = clarabel.DefaultSettings()
-        settings.verbose, settings.max_threads, settings.time_limit = False, 1, budget.remaining
-        settings.tol_gap_abs = settings.tol_gap_rel = settings.tol_feas = 1e-11
         scaling /= float(np.median(cost))
-        hessian, cones = scipy.sparse.diags(scaling * square, format="csc"), [clarabel.NonnegativeConeT(len(sides))]
-        found = clarabel.DefaultSolver(
-            hessian, scaling * linear, scipy.sparse.csc_matrix(-matrix), sides, cones, settings
-        ).solve()
+        hessian = scipy.sparse.diags(scaling * square, format="csc")
+        found = solve_qp(hessian, scaling * linear, scipy.sparse.csc_matrix(-matrix), sides, budget, accuracy=1e-11)
         alpha = np.zeros(len(problem.cost))
         alpha[rows] = np.array(found.z[: len(rows)]) / scaling
         return np.array(found.x[1 : 1 + width]), found.x[0], alpha

@@ -3,7 +3,6 @@
 from collections.abc import Sequence
 from typing import Any
 
-import clarabel
 import numpy as np
 import pyomo.environ as pyo
 from pyomo.common.collections import ComponentMap
@@ -11,6 +10,7 @@ from pyomo.repn import generate_standard_repn
 from scipy import sparse
 
 from pyomo_mosvm.runtime.budget import Budget
+from pyomo_mosvm.solvers.interior_point import solve_qp
 
 _TOLERANCE = 1e-12
 
@@ -40,13 +40,8 @@ class ConicModel:
         if budget.spent:
             return None
         square, linear = (sum(w * terms[k] for w, terms in zip(weights, self.objectives, strict=True)) for k in (0, 1))
-        settings = clarabel.DefaultSettings()
-        settings.verbose, settings.max_threads, settings.time_limit = False, 1, budget.remaining
-        settings.tol_gap_abs = settings.tol_gap_rel = settings.tol_feas = _TOLERANCE
-        settings.static_regularization_constant = _TOLERANCE
-        cones = [clarabel.NonnegativeConeT(len(self.sides))]
         hessian = sparse.csc_matrix(sparse.triu(square))
-        solution = clarabel.DefaultSolver(hessian, linear, self.matrix, self.sides, cones, settings).solve()
+        solution = solve_qp(hessian, linear, self.matrix, self.sides, budget, _TOLERANCE, shift=_TOLERANCE)
         if not (np.abs(np.r_[solution.x, solution.z]) < 1e100).all():
             return None
         for variable, value in zip(self.variables, solution.x, strict=True):
