@@ -11,6 +11,8 @@ from pyomo_mosvm.runtime.tolerance import beats
 from pyomo_mosvm.settings import Settings
 
 DEFAULT_POINTS = 100
+MOST_BM_COLUMNS = 120
+"""For an exact front of BM-SVM. Both engines share it, since the MILP engine has the tree finish its last point."""
 RESOLUTION = 1e-5
 """How closely the least complexity with the least error is sought. It may be an infimum that nothing attains."""
 MAYBE_SIMPLER = "The last point's error may also be reached at a lower complexity."

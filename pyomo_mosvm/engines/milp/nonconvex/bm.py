@@ -16,7 +16,7 @@ import numpy as np
 from pyomo_mosvm.data.dataset import Floats
 from pyomo_mosvm.engines.candidates import TIE, Fit
 from pyomo_mosvm.engines.job import Job
-from pyomo_mosvm.engines.limits import MAYBE_SIMPLER, RESOLUTION
+from pyomo_mosvm.engines.limits import MAYBE_SIMPLER, MOST_BM_COLUMNS, RESOLUTION
 from pyomo_mosvm.engines.milp.judge import WIDEST
 from pyomo_mosvm.engines.milp.nonconvex.local import Piece
 from pyomo_mosvm.engines.milp.nonconvex.run import NonconvexRun
@@ -30,7 +30,6 @@ from pyomo_mosvm.restricted.choice import restricted_fit
 from pyomo_mosvm.runtime.progress import ignore
 from pyomo_mosvm.runtime.tolerance import beats, is_within, tolerance
 
-_MOST_COLUMNS = 120
 _MOST_LOCAL_LIMITS, _MOST_EXACT_LIMITS = 60, 1000
 
 
@@ -41,10 +40,10 @@ class BmRun(NonconvexRun):
     def __init__(self, job: Job, model: Callable[[], Any]) -> None:
         super().__init__(job, model)
         units = self.data.weight_units
-        if len(units) > _MOST_COLUMNS and not job.settings.local:
+        if len(units) > MOST_BM_COLUMNS and not job.settings.local:
             raise InputError(
                 f"The MILP of bm has a binary for each pair of columns, and {len(units):,} columns are too many (at "
-                f"most {_MOST_COLUMNS}). Use --local, or leave columns out with --exclude."
+                f"most {MOST_BM_COLUMNS}). Use --local, or leave columns out with --exclude."
             )
         self.n = len(self.data.problem.data.columns)
         self.least, self.most = -float(self.n), -(self.n + 1) / 2
@@ -81,7 +80,7 @@ class BmRun(NonconvexRun):
         """The tightest limit allows one feature, so trying each settles it without M."""
         singles = [self.lp.solve(column, self.budget) for column in self.data.columns[:, None]]
         self.single = min(optimum.lower for optimum in singles)
-        self.pool.add_optima(sorted(singles, key=lambda optimum: optimum.error)[:_MOST_COLUMNS])
+        self.pool.add_optima(sorted(singles, key=lambda optimum: optimum.error)[:MOST_BM_COLUMNS])
 
     def floor_at(self, limit: float) -> float:
         return max(super().floor_at(limit), self.single if limit <= self.least else 0.0)

@@ -9,7 +9,7 @@ from collections.abc import Generator
 
 import numpy as np
 
-from pyomo_mosvm.engines.limits import RESOLUTION
+from pyomo_mosvm.engines.limits import MOST_BM_COLUMNS, RESOLUTION
 from pyomo_mosvm.engines.tree.archives.base import Solution
 from pyomo_mosvm.engines.tree.continuous.at_limits import AtLimits
 from pyomo_mosvm.engines.tree.continuous.bound import YES, Steps, Visit, is_plain
@@ -20,7 +20,6 @@ from pyomo_mosvm.restricted.limited.lp import Plane
 from pyomo_mosvm.restricted.limited.ranked import Order, RankedLP, order_of
 from pyomo_mosvm.runtime.tolerance import beats
 
-_MOST_COLUMNS = 120
 _MOST_ROUNDS = 30
 _WITHIN_REACH = 10
 
@@ -33,10 +32,10 @@ class RankingBound(AtLimits):
         return is_plain(statement) and isinstance(statement.complexity, KNormRatio)
 
     def new_lp(self) -> RankedLP:
-        if (count := np.count_nonzero(self.problem.deviations)) > _MOST_COLUMNS:
+        if (count := np.count_nonzero(self.problem.deviations)) > MOST_BM_COLUMNS:
             raise InputError(
                 f"The search of bm goes through the orders of the columns, and {count:,} columns are too many (at "
-                f"most {_MOST_COLUMNS}). Use --local, or leave columns out with --exclude."
+                f"most {MOST_BM_COLUMNS}). Use --local, or leave columns out with --exclude."
             )
         return RankedLP(self.fit, self.budget)
 
