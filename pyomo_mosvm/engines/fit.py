@@ -17,7 +17,7 @@ def fit_by_front(engine: Engine, job: Job, C: float) -> Findings:
     problem = job.lp.problem
     # Under a ridge hundreds of sizes may be in the running. The tree finds starts among them much faster than a forward
     # search does, and rules out most by the best objective so far.
-    if problem.l2 and engine.name == "tree" and problem.feature_costs is None:
+    if problem.l2 and engine.prunes_by_objective and problem.feature_costs is None:
         problem = replace(problem, tradeoff=C)
     start, floor = _start(job, C, search=problem.tradeoff is None)
     part, beyond = _part_that_can_win(problem, max(start.complexity, start.objective(C) - C * floor))
@@ -70,7 +70,7 @@ def _just_above(problem: Problem, limit: float) -> float:
 def _start(job: Job, C: float, search: bool) -> tuple[Fit, float]:
     """The best classifier of a forward search, or else of its two ends; and a bound on the error at any size."""
     lp, pool = job.lp, Pool(job.lp)
-    everything = lp.solve(lp.problem.columns_of(range(len(lp.problem.features))), job.budget)
+    everything = lp.on_features(range(len(lp.problem.features)), job.budget)
     if not search:
         pool.add_optima([everything])
     for optimum in stepwise.forward(lp, everything.error, job.budget):

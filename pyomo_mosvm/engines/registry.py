@@ -21,6 +21,8 @@ class Engine(Protocol):
     """Whether it can resume from a checkpoint, and spread its work over a cluster."""
     fits: bool
     """Whether it also minimises C·error + complexity. For a count of features none has to: the front gives that."""
+    prunes_by_objective: bool
+    """Whether it leaves out the sizes that cannot win a fit, given the problem's `tradeoff`."""
 
     def takes(self, statement: Statement) -> bool: ...
 

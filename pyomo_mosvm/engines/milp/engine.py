@@ -10,7 +10,8 @@ from pyomo_mosvm.solvers.backends import find_backend, require
 
 
 class MilpEngine:
-    name, title, searches, fits = "milp", "the MILP engine", False, True
+    name, title = "milp", "the MILP engine"
+    searches, fits, prunes_by_objective = False, True, False
 
     def takes(self, statement: Statement) -> bool:
         from pyomo_mosvm.engines.milp.table import FORMULATIONS

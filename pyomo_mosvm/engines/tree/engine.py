@@ -34,7 +34,8 @@ _QUICK_SECONDS = 10.0
 
 
 class TreeEngine:
-    name, title, searches, fits = "tree", "the tree engine", True, False
+    name, title = "tree", "the tree engine"
+    searches, fits, prunes_by_objective = True, False, True
 
     def takes(self, statement: Statement) -> bool:
         return find_bound(statement) is not None
