@@ -10,10 +10,12 @@ _MOST_SUPPORTS, _QUICK_SUPPORTS = 10**11, 10**7
 
 def reach_notices(problem: Problem, settings: Settings) -> list[str]:
     """Without a ridge, the number of supports of one size tells what is within reach."""
+    if problem.l2 or "max_features" not in problem.complexity.options:
+        return []
     free, open_places = len(problem.features) - len(problem.forced), problem.largest - len(problem.forced)
     sizes = range(min(open_places, free // 2) + 1)
     beyond = next((k for k in sizes if math.comb(free, k) > _MOST_SUPPORTS), None)
-    if beyond is None or problem.l2 or "max_features" not in problem.complexity.options:
+    if beyond is None:
         return []
     within = sum(math.comb(free, k) <= _QUICK_SUPPORTS for k in range(1, beyond)) + len(problem.forced)
     stopping = "At a --time-limit, or on Ctrl-C," if settings.time_limit is None else "At the time limit"
