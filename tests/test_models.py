@@ -109,7 +109,9 @@ def test_a_continuous_front_is_saved_and_read_back(options, tmp_path, capfd):
 @pytest.mark.parametrize("options", [{"model": "l2"}, {"error": "count"}, {"model": "bm", "local": True}], ids=name)
 @pytest.mark.parametrize("option", [{"engine": "tree"}, {"certify": True}, {"resume": True}], ids=str)
 def test_not_every_problem_has_the_tree_engine(options, option, tmp_path):
-    with pytest.raises(InputError, match="is for the tree engine"):
+    with pytest.raises(
+        InputError, match="is for the MILP engine, so" if "engine" in option else "is for the tree engine"
+    ):
         compute_front("no file is read", out=tmp_path, **options, **option)
 
 
@@ -131,7 +133,7 @@ def test_not_every_problem_has_the_tree_engine(options, option, tmp_path):
         ({"model": "svm0", "method": "dichotomic"}, "Choose augmecon2 or epsilon"),
         ({"model": "bm", "method": "augmecon2"}, "Choose epsilon"),
         ({"model": "l1", "method": "dichotomic", "epsilon": 1}, "its own limits"),
-        ({"method": "epsilon", "engine": "tree"}, "method for the MILP engine"),
+        ({"method": "epsilon", "engine": "tree"}, "method is for the MILP engine"),
         ({"model": "l1", "epsilon": -1}, "at least 0"),
         ({"model": "bm", "epsilon": -3.5}, "at least -3"),
         ({"model": "l1", "epsilon": float("nan")}, "epsilon cannot be"),

@@ -127,10 +127,11 @@ def choose_engine(
     if not any(map(takes, reasons)):
         reasons[next(filter(takes, ENGINES))] = spelt(settings) + " and -C" * needs_own_fit
     engine, *others = reasons
-    for other in others:
-        raise InputError(
-            f"{reasons[engine]} is for {engine.title}, and {reasons[other]} for {other.title}. Leave one out."
-        )
+    if others:
+        first, second = sorted((engine, others[0]), key=lambda each: each.name == settings.engine)
+        clash = f"so it does not go with {reasons[second]}"
+        clash = clash if second.name == settings.engine else f"and {reasons[second]} for {second.title}"
+        raise InputError(f"{reasons[first]} is for {first.title}, {clash}. Leave one out.")
     if not saved and (settings.certify or resume):
         raise InputError(f"{'--resume' if resume else '--certify'} needs a folder. Name one with --out.")
     engine.check(settings)

@@ -109,7 +109,7 @@ def test_a_wrong_one_is_flagged_and_claims_nothing_false(fault, tmp_path):
         (cut("pyo.sin(m.b) <= 0"), {}, "highs cannot take this model"),
         (("", "del model.cost"), {"class_weight": {1: 2}}, "'cost', which it needs for weighted rows"),
         ((), {"model": "l1"}, "states the ℓ₀ front"),
-        ((), {"engine": "tree"}, "is for the tree engine"),
+        ((), {"engine": "tree"}, "is for the MILP engine, so it does not go with"),
         ((), {"sos1": True}, "do not go together"),
         ((), {"formulation": "absent.py"}, "Cannot read absent.py"),
         ((), {"formulation": "bigm"}, "Did you mean 'big_m'"),

@@ -30,7 +30,10 @@ def plan_of(folder, text, data_folder=None):
         (TP1 + TREE + 'solver = "scip"', "Put it under [solvers.NAME]"),
         (TP1 + "[formulations.M0.5]\nbig_m = 0.5", 'Write [formulations."M0.5"]'),
         (TP1 + '[formulations."a b"]\nbig_m = -1', 'at formulations."a b": big_m cannot be -1'),
-        (TP1 + TREE + 'engine = "tree"\nbig_m = 5', 'engine="tree" is for the tree engine, and big_m for'),
+        (
+            TP1 + TREE + 'engine = "tree"\nbig_m = 5',
+            'big_m is for the MILP engine, so it does not go with engine="tree"',
+        ),
         (TP1 + TREE + "C = 5", "A front has no C"),
         (TP1 + TREE + "[solvers.hihgs]", "at solvers.hihgs: Unknown solver 'hihgs'. Did you mean 'highs'?"),
         (TP1 + TREE + "[solvers.highs]\noptions = { presolv = 1 }", "Did you mean 'presolve'?"),
