@@ -15,6 +15,7 @@ from pyomo_mosvm.engines.milp.jobs import new_crew
 from pyomo_mosvm.engines.milp.weight_bounds import WeightBounds, weight_bounds
 from pyomo_mosvm.errors import InputError
 from pyomo_mosvm.multiobjective.sweeps.crew import Crew
+from pyomo_mosvm.multiobjective.sweeps.subproblems import Pair, Step, Subproblems
 from pyomo_mosvm.multiobjective.sweeps.tracer import Tracer
 from pyomo_mosvm.problem.complexity import Complexity
 from pyomo_mosvm.problem.loss import HINGE
@@ -83,6 +84,20 @@ class ModelRun(ABC):
 
     def report(self, activity: str) -> None:
         self.job.observe(Progress(activity))
+
+    def new_subproblems(
+        self,
+        instance: Any,
+        complexity: Any,
+        before: Callable[[Pair], None],
+        after: Callable[[Step], None],
+        within: Callable[[Any], Any] | None = None,
+    ) -> Subproblems:
+        """The instance's error against this complexity, with the run's solver, trace and workers."""
+        objectives = instance.error, complexity
+        return Subproblems(
+            instance, objectives, self.solver, before, after, within, self.tracer, self.crew, self.expected
+        )
 
     def expected(self, limit: float) -> float:
         """The complexity of the best classifier known within a limit. Both are in the model's units."""

@@ -7,7 +7,7 @@ steps so far, and to say when a solve that is under way has become needless.
 from collections.abc import Callable, Generator, Iterator
 from contextlib import suppress
 from dataclasses import dataclass
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from pyomo_mosvm.multiobjective.sweeps.crew import Member
 from pyomo_mosvm.multiobjective.sweeps.subproblems import Pair, Step, Subproblems
@@ -24,7 +24,7 @@ class Request(NamedTuple):
     is_needed: Callable[[], bool] = lambda: True
 
 
-Task = Generator[Request, Step, object]
+Task = Generator[Request, Step, Any]
 """The solves for one limit on f₂. It yields each request, and is sent the step."""
 
 

@@ -98,16 +98,7 @@ class CostsRun(ModelRun):
     def _descend(self, bounds: WeightBounds) -> Subproblems:
         self.trace_bounds(bounds)
         total = self._instantiate(bounds)
-        problems = Subproblems(
-            self.instance,
-            (self.instance.error, total),
-            self.solver,
-            self._warm,
-            self._take,
-            tracer=self.tracer,
-            crew=self.crew,
-            expected=self.expected,
-        )
+        problems = self.new_subproblems(self.instance, total, self._warm, self._take)
         descend(problems, self.top, self.bottom)
         return problems
 

@@ -15,7 +15,7 @@ from pyomo_mosvm.engines.milp.judge import judge
 from pyomo_mosvm.engines.milp.run import BY_THE_LP, OPEN, ModelRun, Subproblem
 from pyomo_mosvm.engines.milp.weight_bounds import WeightBounds, ridge_bounds
 from pyomo_mosvm.multiobjective.sweeps.methods import SWEEPS
-from pyomo_mosvm.multiobjective.sweeps.subproblems import Pair, Step, Subproblems
+from pyomo_mosvm.multiobjective.sweeps.subproblems import Pair, Step
 from pyomo_mosvm.problem.complexity import FeatureCount
 from pyomo_mosvm.restricted import stepwise
 from pyomo_mosvm.restricted.fit import Optimum
@@ -107,16 +107,7 @@ class SelectionRun(ModelRun):
         if self.budget.spent:
             return
         self.instance, size = self.instantiate(bounds)
-        self.subproblems = Subproblems(
-            self.instance,
-            (self.instance.error, size),
-            self.solver,
-            self.set_start,
-            self._take,
-            tracer=self.tracer,
-            crew=self.crew,
-            expected=self.expected,
-        )
+        self.subproblems = self.new_subproblems(self.instance, size, self.set_start, self._take)
         # Under a ridge nearly every further feature lowers the error, so there is no slack for AUGMECON2 to reward.
         sweep = SWEEPS[self.settings.method or ("epsilon" if self.problem.l2 else "augmecon2")](self.subproblems, sizes)
         for k in sizes:  # where the error takes whole values, the driver has rounded the bounds up to them

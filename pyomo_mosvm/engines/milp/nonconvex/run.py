@@ -144,8 +144,7 @@ class NonconvexRun(ModelRun):
                 if not (settled and intact and is_within(found.complexity, limit)):
                     self.local.refit(found.weights, limit)
 
-        objectives, within = (m.error, m.complexity), self.limiter(m)
-        return Subproblems(m, objectives, self.solver, warm, take, within, self.tracer, self.crew, self.expected)
+        return self.new_subproblems(m, m.complexity, warm, take, self.limiter(m))
 
     def sweep(self, driver: Callable[..., object], limits: list[float], bounds: WeightBounds) -> None:
         self.tracer.heading(f"The driver takes {len(limits)} of the limits, up to {self.tracer.limit(limits[-1])}")
