@@ -9,6 +9,7 @@ exit status is 1 if a command fails, or if the two releases contradict each othe
 
 import argparse
 import contextlib
+import inspect
 import json
 import os
 import statistics
@@ -108,24 +109,22 @@ class Comparison:
         self._print("german, k ≤ 1", *self._of_both(lambda release: release.run(*command).seconds))
 
     def first_run(self) -> None:
-        """`mosvm front sonar.csv --time-limit 8` with an empty kernel cache, held against a run with a full one."""
+        """`mosvm front sonar.csv --time-limit 8` with an empty kernel cache.
+
+        A point is good if a run with its kernel does better by at most 5% of the error at k = 0.
+        """
         self._warm_up()
         command = ("front", self._data("sonar"), "--time-limit", _FIRST_RUN_SECONDS)
         known = _errors(self.ours.run(*command).printed)
         for release in (self.other, self.ours) * self.rounds:
             with tempfile.TemporaryDirectory() as cache:
                 front, seconds, _ = release.run(*command, cache=cache)
-            if any(
-                lower > error + 1e-6 * max(1, error)
-                for lower, error in zip(_errors(front, "lower"), known, strict=True)
-            ):
+            pairs = zip(_errors(front, "lower"), known, strict=True)
+            if any(lower > error + 1e-6 * max(1, error) for lower, error in pairs):
                 sys.exit(f"A lower bound of {release.name} exceeds an error that was reached.")
             points = front["points"]
             good = sum(point["error"] - known[int(point["complexity"])] <= 0.05 * known[0] for point in points)
-            print(
-                f"{release.name}: {len(points)} points in {seconds:.1f} s, {good} of them above the other run's errors "
-                "by at most 5% of the error at k = 0"
-            )
+            print(f"{release.name}: {len(points)} points in {seconds:.1f} s, {good} of them good")
 
     def compiling(self) -> None:
         """How much longer a short run and its compiler take with an empty kernel cache than with a full one."""
@@ -199,7 +198,7 @@ def main() -> None:
     sys.stdout.reconfigure(line_buffering=True)
     for name in options.pop("parts"):
         part = getattr(Comparison(**options), name)
-        print(f"\n{name}: {part.__doc__}")
+        print(f"\n{name}: {inspect.getdoc(part)}")
         part()
 
 
