@@ -18,7 +18,7 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from headline import against_the_loop, proven, warm_up
+from headline import against_the_loop, errors_of, proven, require_same, warm_up
 
 
 class Benchmarks:
@@ -29,6 +29,13 @@ class Benchmarks:
         """The MILP engine against the textbook loop."""
         cases = ((name, pd.read_csv(self.folder / f"{name}.csv"), None) for name in ("pima", "heart"))
         against_the_loop(cases, engine="milp")
+
+    def milp_jobs(self) -> None:
+        """The MILP engine with two jobs against one."""
+        one, two = (proven(self.folder / "vehicle.csv", engine="milp", jobs=jobs) for jobs in (1, 2))
+        require_same("vehicle", errors_of(one), errors_of(two))
+        ratio = one.seconds / two.seconds
+        print(f"vehicle: one job {one.seconds:.1f} s, two jobs {two.seconds:.1f} s: {ratio:.2f} times as fast")
 
     def sets(self) -> None:
         """german with costs, signs or alternatives, against its plain front."""

@@ -20,9 +20,9 @@ import numpy as np
 import pandas as pd
 import textbook
 from joblib import cpu_count
+from sklearn.datasets import load_breast_cancer, load_wine
 
 from pyomo_mosvm import Front, MosvmWarning, compute_front, verify
-from pyomo_mosvm.data.builtin import BUILT_IN
 from pyomo_mosvm.data.synthetic import Recipe, generate
 
 PUBLIC = ("pima", "heart", "vehicle", "german")
@@ -33,10 +33,6 @@ _REPEATS, _ENOUGH_SECONDS = 5, 3.0
 
 Case = tuple[str, pd.DataFrame, int | None]
 """A name, the table, and the largest k."""
-
-
-def built_in(name: str) -> pd.DataFrame:
-    return BUILT_IN[name]().cells
 
 
 def planted(rows: int, features: int) -> pd.DataFrame:
@@ -81,11 +77,11 @@ def against_the_loop(cases: Iterable[Case], **options: Any) -> None:
 def loop() -> None:
     """The tree engine against the textbook loop, on one core"""
     # One case of each shape, as large as the loop can do in well under a minute.
-    wine = built_in("wine")
+    wine = load_wine(as_frame=True).frame
     against_the_loop(
         [
-            ("wine", wine.assign(**{"class": wine["class"] == "class_1"}), None),
-            ("wdbc", built_in("wdbc"), 2),
+            ("wine", wine.assign(target=wine["target"] == 1), None),
+            ("wdbc", load_breast_cancer(as_frame=True).frame, 2),
             ("tall", planted(1000, 10), None),
             ("medium", planted(300, 16), None),
             ("wide", planted(100, 50), 3),
