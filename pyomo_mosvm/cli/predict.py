@@ -57,7 +57,7 @@ def predict(
         cells = applied.table.cells[require_column(applied.table, name, "column to keep")]
         if (free := unused_name(name, columns | last)) != name:
             notices.append(f"The output has a column {name!r} of its own, so the kept one is named {free!r}.")
-        columns[free] = ["" if gap else text_of(cell) for cell, gap in zip(cells.tolist(), cells.isna(), strict=True)]
+        columns[free] = ["" if gap else text_of(cell) for cell, gap in zip(cells.values, cells.is_gap, strict=True)]
     applied.announce(*notices)
     columns |= last
     sys.stdout.flush()

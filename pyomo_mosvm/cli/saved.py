@@ -6,7 +6,6 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy.special import expit
 
 from pyomo_mosvm.data.dataset import Floats
 from pyomo_mosvm.errors import InputError, plural
@@ -48,6 +47,8 @@ class Applied:
 
     @property
     def probabilities(self) -> Floats:
+        from scipy.special import expit
+
         assert self.calibration is not None
         return np.asarray(expit(self.calibration.slope * self.scores + self.calibration.offset))
 

@@ -7,23 +7,20 @@ import re
 import unicodedata
 from collections import Counter
 from collections.abc import Callable, Hashable, Iterable
-from typing import TYPE_CHECKING
+from itertools import compress
 
 from pyomo_mosvm.data.cells import is_missing, text_of
-from pyomo_mosvm.data.table import Table
-
-if TYPE_CHECKING:
-    import pandas as pd
+from pyomo_mosvm.data.table import Stored, Table
 
 _UNCONVERTED_GAPS = frozenset({"", "?", "nan", "NaN", "<NA>"})
 """What a missing value turns into when a column of text is cast to the type category."""
 
 
-def has_exact_values(column: "pd.Series") -> bool:
+def has_exact_values(column: Stored) -> bool:
     """Whether the source declares its categories: by the column's type, or as byte strings, like scipy's loadarff."""
-    if column.dtype.kind == "S" or column.dtype.name == "category":
+    if column.kind == "S" or column.categories is not None:
         return True
-    return column.dtype.kind == "O" and isinstance(next(iter(column.dropna()), None), bytes)
+    return column.kind == "O" and isinstance(next(compress(column.values, ~column.is_gap), None), bytes)
 
 
 def category_texts(table: Table, name: str, is_exact: bool) -> list[str | None]:
@@ -31,13 +28,13 @@ def category_texts(table: Table, name: str, is_exact: bool) -> list[str | None]:
     column = table.cells[name]
 
     def category(text: str) -> str | None:
-        if column.dtype.name == "category":
+        if column.categories is not None:
             return text if table.is_literal or text.strip() not in _UNCONVERTED_GAPS else None
         return text.strip() if not is_missing(text) or (is_exact and text.strip().lower() == "na") else None
 
-    texts = list(map(text_of, column.tolist()))
+    texts = list(map(text_of, column.values))
     categories = {text: category(text) for text in set(texts)}
-    return [None if gap else categories[text] for text, gap in zip(texts, column.isna().tolist(), strict=True)]
+    return [None if gap else categories[text] for text, gap in zip(texts, column.is_gap.tolist(), strict=True)]
 
 
 def tidied(text: str) -> str:

@@ -84,7 +84,7 @@ def usual_mark(texts: Iterable[str]) -> str | None:
 
 
 def texts_of(table: Table, name: str) -> list[str]:
-    return [(cell if type(cell) is str else text_of(cell)).strip() for cell in table.cells[name].tolist()]
+    return [(cell if type(cell) is str else text_of(cell)).strip() for cell in table.cells[name].values]
 
 
 def numbers(table: Table, name: str) -> Floats:

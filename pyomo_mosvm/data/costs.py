@@ -4,10 +4,12 @@ import os
 import warnings
 from pathlib import Path
 
+import numpy as np
+
 from pyomo_mosvm.data.cells import is_number, numbers, texts_of
 from pyomo_mosvm.data.formats import read_table
 from pyomo_mosvm.data.notices import percent_notices
-from pyomo_mosvm.data.table import Table
+from pyomo_mosvm.data.table import Grid, Table
 from pyomo_mosvm.errors import InputError, MosvmWarning, listing, plural
 from pyomo_mosvm.settings import Reading
 
@@ -20,9 +22,10 @@ def read_costs(path: str | os.PathLike[str]) -> dict[str, float]:
     if not os.path.exists(path):
         raise InputError(f"There is no file {str(path)!r}. Give a table of names and costs, or costs as A=1,B=2.")
     table = read_table(Path(path), Reading(header=False))
-    cells = table.cells.iloc[:, _name_and_cost(table, path)].set_axis(["feature", "cost"], axis=1)
-    has_header = not table.is_named and len(cells) > 0 and not is_number(str(cells["cost"].iloc[0]))
-    table = Table(cells.iloc[int(has_header) :], table.row_word, usual_mark=table.usual_mark)
+    pairs = np.array([texts_of(table, table.names[place]) for place in _name_and_cost(table, path)], dtype=object).T
+    first = int(not table.is_named and len(pairs) > 0 and not is_number(pairs[0, 1]))  # below any header
+    cells = Grid(["feature", "cost"], table.cells.rows[first:], pairs[first:])
+    table = Table(cells, table.row_word, usual_mark=table.usual_mark)
     names = texts_of(table, "feature")
     if "" in names:
         raise InputError(f"In {path}, {table.place(names.index(''))} has no feature's name. Add it.")
@@ -41,8 +44,8 @@ def read_costs(path: str | os.PathLike[str]) -> dict[str, float]:
 
 def _name_and_cost(table: Table, path: str | os.PathLike[str]) -> list[int]:
     """The positions of the two columns."""
-    columns = [texts_of(table, name) for name in table.cells.columns]
-    header = list(table.cells.columns) if table.is_named else [column[0] for column in columns]
+    columns = [texts_of(table, name) for name in table.names]
+    header = table.names if table.is_named else [column[0] for column in columns]
     named = [
         [place for place, word in enumerate(header) if word.lower() in words]
         for words in (_NAME_HEADERS, _COST_HEADERS)

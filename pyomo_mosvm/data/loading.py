@@ -6,7 +6,6 @@ from itertools import compress
 from typing import Any, NamedTuple
 
 import numpy as np
-import pandas as pd
 from numpy.typing import NDArray
 
 from pyomo_mosvm.data.categories import category_texts, has_exact_values
@@ -17,7 +16,7 @@ from pyomo_mosvm.data.formats import read_table
 from pyomo_mosvm.data.labels import Classes, class_key, customary_label, label_column, label_key, two_classes
 from pyomo_mosvm.data.notices import column_notices, percent_notices, spelling_notices
 from pyomo_mosvm.data.recognition import id_lookalikes, number_columns, recognise
-from pyomo_mosvm.data.table import Table, check_size, unmasked
+from pyomo_mosvm.data.table import Table, check_size
 from pyomo_mosvm.data.values import column_values
 from pyomo_mosvm.errors import InputError, listing, unknown
 from pyomo_mosvm.settings import Settings, make_settings
@@ -42,14 +41,14 @@ def load_dataset(
     """
     settings = settings or make_settings()
     table = read_table(source, settings)
-    if len(table.cells) == 0:
+    if len(table) == 0:
         raise InputError("The data have no rows. Give one row for each example.")
     notices = list(table.notices)
-    names = [name for name in table.cells.columns.tolist() if name != table.weights]
+    names = [name for name in table.names if name != table.weights]
     sample_weight = table.weights if sample_weight is None else sample_weight
     weight_column = sample_weight if isinstance(sample_weight, str) else None
     if weight_column is not None:
-        if weight_column not in table.cells.columns:
+        if weight_column not in table.names:
             raise unknown("sample weight column", weight_column, names)
         names = [name for name in names if name != weight_column]
         notices += percent_notices(table, weight_column)
@@ -161,7 +160,7 @@ def _labels(
         name = label = label_column(names, table.label if label is None else str(label))
     is_exact = label in settings.categorical or has_exact_values(table.cells[name])
     missing = np.array([text is None for text in category_texts(table, name, is_exact)])
-    return label, _Labels(table.cells[name].tolist(), missing, is_exact, spelling_notices(table, name, is_exact))
+    return label, _Labels(table.cells[name].values, missing, is_exact, spelling_notices(table, name, is_exact))
 
 
 def _classes(labels: _Labels, kept: Mask, positive: Any, label: str | None, notices: list[str]) -> Classes:
@@ -180,17 +179,9 @@ def _classes(labels: _Labels, kept: Mask, positive: Any, label: str | None, noti
 
 
 def _one_for_each_row(values: Any, name: str, table: Table) -> Table:
-    """A table of one column, with the rows of `table`."""
-    array = unmasked(values, object)
-    if array.shape not in {(len(table.cells),), (len(table.cells), 1)}:
-        raise InputError(f"{name} has shape {array.shape}, but X has {len(table.cells)} rows. Give one value a row.")
-    column = pd.Series(array.ravel(), index=table.cells.index, dtype=object)
-    types = values.dtypes if isinstance(values, pd.DataFrame) else [getattr(values, "dtype", None)]
-    if any(isinstance(kind, pd.CategoricalDtype) for kind in types):
-        column = column.astype("category")
-    elif not isinstance(values, np.ma.MaskedArray):  # Whole numbers with gaps would become floats.
-        column = column.infer_objects()
-    return Table(column.to_frame(name), table.row_word)
+    from pyomo_mosvm.data.frames import one_for_each_row
+
+    return one_for_each_row(values, name, table)
 
 
 def _encoding(table: Table, names: list[str], settings: Settings, notices: list[str]) -> list[Column]:
@@ -200,10 +191,10 @@ def _encoding(table: Table, names: list[str], settings: Settings, notices: list[
             raise unknown("feature to exclude", name, [*names, *settings.groups])
         excluded.update(settings.groups.get(name, [name]))
     plain, categorical = number_columns(table), set(settings.categorical)
-    wanted, width = set(names) - excluded, table.cells.shape[1]
+    wanted, width = set(names) - excluded, len(table.names)
     encoding: list[Column] = []
     left_out: dict[str, list[str]] = {}
-    for position, name in enumerate(table.cells.columns.tolist()):
+    for position, name in enumerate(table.names):
         if name not in wanted:
             continue
         layout: dict[str, Any] = {"place": (position, width), "decimal_comma": table.usual_mark == ","}

@@ -47,7 +47,7 @@ def read_labels(
 
 def _label_column(table: Table, trained_on: str | None, features: Sequence[str]) -> str:
     """The column that the training data had, else one that is no feature and that `front` would take."""
-    names = list(table.cells.columns)
+    names = table.names
     if table.is_named or len(names) > len(features):
         if trained_on is not None and (found := find_columns(table, [trained_on])):
             return found[trained_on]

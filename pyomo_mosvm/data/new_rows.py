@@ -44,7 +44,7 @@ def encode_rows(table: Table, encoding: Sequence[Column], features: Sequence[str
         place = places.get(column.name)
         if place is not None and column.kind == "number":
             doubts += percent_notices(table, place)
-        values = np.zeros(len(table.cells))
+        values = np.zeros(len(table))
         if place is not None:
             values = column_values(column.model_copy(update={"name": place}), table)
         if place is not None and np.isnan(values).any():
@@ -55,13 +55,13 @@ def encode_rows(table: Table, encoding: Sequence[Column], features: Sequence[str
         encoded.update(zip(column.encoded, column.expand(values).T, strict=True))
     if absent := [name for name in wanted if name not in encoded]:
         raise InputError(f"The saved classifier has a weight on {listing(absent)}, but does not say how to read it.")
-    X = np.array([encoded[name] for name in wanted]).reshape(len(wanted), len(table.cells)).T
+    X = np.array([encoded[name] for name in wanted]).reshape(len(wanted), len(table)).T
     return NewRows(X, notes, doubts)
 
 
 def find_columns(table: Table, wanted: Sequence[str]) -> dict[str, str]:
     """The table's own names for those of these columns that it has, whatever their letter case and spacing."""
-    names = list(table.cells.columns)
+    names = table.names
     counts = Counter(map(_loose, names))
     found = {_loose(name): name for name in names if counts[_loose(name)] == 1}
     places = {name: found[_loose(name)] for name in wanted if _loose(name) in found}
@@ -70,12 +70,12 @@ def find_columns(table: Table, wanted: Sequence[str]) -> dict[str, str]:
 
 def require_column(table: Table, name: str, role: str) -> str:
     if (found := find_columns(table, [name]).get(name)) is None:
-        raise unknown(role, name, table.cells.columns)
+        raise unknown(role, name, table.names)
     return found
 
 
 def _by_name(table: Table, needed: list[Column], features: Sequence[str]) -> dict[str, str]:
-    names, wanted = list(table.cells.columns), [column.name for column in needed]
+    names, wanted = table.names, [column.name for column in needed]
     places = find_columns(table, wanted)
     absent = [name for name in wanted if name not in places and not (table.is_sparse and re.fullmatch(r"x\d+", name))]
     if absent:
@@ -89,7 +89,7 @@ def _by_name(table: Table, needed: list[Column], features: Sequence[str]) -> dic
 
 def _by_place(table: Table, needed: list[Column], features: Sequence[str]) -> dict[str, str]:
     """Either the features alone, or every column of the training table."""
-    names = list(table.cells.columns)
+    names = table.names
     if len(names) == len(features):
         return dict(zip(features, names, strict=True))
     if all(column.place[1] == len(names) for column in needed):

@@ -26,27 +26,26 @@ _POSSIBLE_ID_NAME = re.compile(r"(^|[^a-zA-Z])(?i:key|index|nr|no|number|code)([
 
 def number_columns(table: Table) -> set[str]:
     """The columns that are plainly numbers, and have some. Only the others need `recognise`."""
-    is_boolean = [dtype.kind == "b" for dtype in table.cells.dtypes.tolist()]
     filled = {
         name for name, values in table.plain_numbers.items() if not (math.isnan(values[0]) and np.isnan(values).all())
     }
-    return filled - set(table.cells.columns[is_boolean].tolist())
+    return filled - table.cells.truth_values()
 
 
 def recognise(table: Table, name: str, is_categorical: bool) -> Column | str:
     """What kind of column this is; or, for one that cannot be a feature, what it holds."""
     column = table.cells[name]
-    if column.dtype.kind in "mM":
+    if column.kind in "mM":
         return "dates"
-    if column.dtype.kind == "b":
+    if column.kind == "b":
         return Column(name=name, kind="yes_no")
     is_exact = is_categorical or has_exact_values(column)
     counts = Counter(text for text in category_texts(table, name, is_exact) if text is not None)
     if not counts:
         return "no values"
-    has_category_type = column.dtype.name == "category"
+    has_category_type = column.categories is not None
     if not is_categorical and {YES_NO.get(tidied(text).lower()) for text in counts} == {0.0, 1.0}:
-        possible = map(cells.text_of, column.cat.categories) if has_category_type else counts
+        possible = counts if column.categories is None else map(cells.text_of, column.categories)
         if not is_exact or sum(tidied(text).lower() in YES_NO for text in possible) == 2:
             return Column(name=name, kind="yes_no")
     if not is_exact:

@@ -1,27 +1,76 @@
 """A table as it was read, before any cell is interpreted."""
 
 import contextlib
-from collections.abc import Container, Mapping
+from collections import Counter
+from collections.abc import Container, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import TYPE_CHECKING, Any
+from typing import Any, NamedTuple, Protocol
 
+import numpy as np
+from numpy.typing import NDArray
+
+from pyomo_mosvm.data.dataset import Floats
+from pyomo_mosvm.data.encoding import Column
 from pyomo_mosvm.errors import InputError, listing
-
-if TYPE_CHECKING:
-    import pandas as pd
-
-    from pyomo_mosvm.data.dataset import Floats
-    from pyomo_mosvm.data.encoding import Column
 
 MAX_CELLS = 50_000_000
 MAX_COLUMNS = 50_000
 
 
+class Stored(NamedTuple):
+    """One column, as its source holds it."""
+
+    values: list[Any]
+    is_gap: NDArray[np.bool_]
+    """Where the source itself marks a value as missing."""
+    kind: str = "O"
+    """NumPy's letter for its type."""
+    categories: list[Any] | None = None
+    """Those that its type declares."""
+
+
+class Cells(Protocol):
+    """What a table is kept in: a `Grid`, or the typed columns of `frames.py`, which need pandas."""
+
+    names: list[str]
+    rows: Sequence[int]
+    """The numbers by which messages point to rows."""
+
+    def __getitem__(self, name: str) -> Stored: ...
+
+    def typed_numbers(self) -> dict[str, Floats]:
+        """The columns whose type is a number's or a truth value's."""
+
+    def truth_values(self) -> set[str]:
+        """The names of the latter."""
+
+    def untyped(self) -> Iterable[tuple[str, Iterable[Any]]]:
+        """The columns that may hold anything."""
+
+
+class Grid:
+    """Cells without types, as a text file has them. `values` is an array of objects, rows × columns."""
+
+    def __init__(self, names: list[str], rows: Sequence[int], values: NDArray[Any]) -> None:
+        self.names, self.rows, self._columns = names, rows, dict(zip(names, values.T, strict=True))
+
+    def __getitem__(self, name: str) -> Stored:
+        return Stored(self._columns[name].tolist(), np.zeros(len(self.rows), dtype=bool))
+
+    def typed_numbers(self) -> dict[str, Floats]:
+        return {}
+
+    def truth_values(self) -> set[str]:
+        return set()
+
+    def untyped(self) -> Iterable[tuple[str, Iterable[Any]]]:
+        return self._columns.items()
+
+
 @dataclass(frozen=True, eq=False)
 class Table:
-    cells: "pd.DataFrame"
-    """Columns have distinct text names. The index holds the numbers by which messages point to rows."""
+    cells: Cells
     row_word: str = "row"
     decimal_marks: str = ".,"
     """The marks that numbers may have."""
@@ -40,31 +89,28 @@ class Table:
     label: str | None = None
     weights: str | None = None
     """The columns of labels and of sample weights, where the source says which they are."""
-    declared: Mapping[str, "Column | str"] = field(default_factory=dict)
+    declared: Mapping[str, Column | str] = field(default_factory=dict)
     """The columns whose encoding the source prescribes; or, for one that it says is no feature, what it holds."""
     notices: tuple[str, ...] = ()
 
     def __post_init__(self) -> None:
-        check_size(*self.cells.shape)
-        names = self.cells.columns
-        if names.has_duplicates:
-            repeated = listing(names[names.duplicated()].unique())
-            raise InputError(f"More than one column is named {repeated}. Give each column its own name.")
+        check_size(len(self), len(self.names))
+        if repeated := [name for name, count in Counter(self.names).items() if count > 1]:
+            raise InputError(f"More than one column is named {listing(repeated)}. Give each column its own name.")
+
+    def __len__(self) -> int:
+        return len(self.cells.rows)
+
+    @property
+    def names(self) -> list[str]:
+        return self.cells.names
 
     @cached_property
-    def plain_numbers(self) -> "dict[str, Floats]":
+    def plain_numbers(self) -> dict[str, Floats]:
         """The columns that are plainly numbers, as most are. Taking them out together is far quicker."""
-        import numpy as np
-
-        names, dtypes = self.cells.columns, self.cells.dtypes.tolist()
-        is_numeric = [dtype.kind in "biuf" for dtype in dtypes]
-        block = self.cells.loc[:, is_numeric].to_numpy(dtype=float, na_value=np.nan)
-        found = dict(zip(names[is_numeric].tolist(), block.T, strict=True))
-        is_text = [dtype.kind in "OU" and not hasattr(dtype, "categories") for dtype in dtypes]
+        found = self.cells.typed_numbers()
         if (self.usual_mark or "," * self.doubts_points) != ",":
-            for name, column in zip(
-                names[is_text].tolist(), self.cells.loc[:, is_text].to_numpy(object).T, strict=True
-            ):
+            for name, column in self.cells.untyped():
                 with contextlib.suppress(ValueError):
                     if "_" not in "".join(texts := list(map(str, column))):  # Python reads 1_0 as 10.
                         found[name] = np.array(texts, dtype=float)
@@ -76,7 +122,7 @@ class Table:
         return replace(self, doubts_points=True)
 
     def place(self, position: int) -> str:
-        return f"{self.row_word} {self.cells.index[position]}"
+        return f"{self.row_word} {self.cells.rows[position]}"
 
 
 def check_size(rows: int, columns: int) -> None:
@@ -95,43 +141,3 @@ def unused_name(name: str, taken: Container[str]) -> str:
     while name in taken:
         name += "_"
     return name
-
-
-def unmasked(values: Any, dtype: Any = None) -> Any:
-    """A plain array. Where a masked array hides a value, it has NaN among floats and None otherwise."""
-    import numpy as np
-
-    array = np.ma.array(values, dtype=dtype, copy=False)  # np.ma.asarray would copy a view, whatever its size.
-    if not np.ma.is_masked(array):
-        return np.asarray(array)
-    if array.dtype.kind == "f":
-        return np.asarray(array.filled(np.nan))
-    return np.where(np.ma.getmaskarray(array), np.array(None), np.asarray(array).astype(object))
-
-
-def table_from(X: Any) -> Table:
-    """Wrap a DataFrame, an array of any kind, a sparse matrix or nested lists. Unnamed columns are x1, x2, …."""
-    import pandas as pd
-
-    if hasattr(X, "toarray"):
-        check_size(X.shape[0], X.shape[-1])
-        X = X.toarray()
-    if (fields := getattr(getattr(X, "dtype", None), "names", None)) and all(X[name].ndim == 1 for name in fields):
-        X = pd.DataFrame({name: unmasked(X[name]) for name in fields})
-    names = list(getattr(X, "columns", ()))
-    if not isinstance(X, pd.DataFrame):
-        try:
-            X = unmasked(X)
-        except ValueError:
-            raise InputError("The rows of X differ in length. Give every row one value for each feature.") from None
-        if X.ndim != 2:
-            raise InputError(f"X must be a table of rows and columns, but its shape is {X.shape}.")
-        check_size(*X.shape)
-        X = pd.DataFrame(X)
-    is_named = names != list(range(len(names)))
-    names = [str(name) for name in names] if is_named else default_names(X.shape[1])
-    table = Table(X.set_axis(names, axis=1).set_axis(range(1, len(X) + 1), axis=0), is_named=is_named)
-    for name, dtype in table.cells.dtypes.items():
-        if isinstance(dtype, pd.ArrowDtype) and dtype.name.startswith("dictionary"):  # Arrow's type for categories
-            table.cells[name] = table.cells[name].astype(object).astype("category")
-    return table

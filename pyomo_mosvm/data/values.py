@@ -16,11 +16,11 @@ def column_values(column: Column, table: Table) -> Floats:
     """One number a row; NaN where the cell is empty, or holds a category that the column does not know."""
     if column.kind == "number":
         return cells.numbers(table.doubting_points if column.decimal_comma else table, column.name)
-    series = table.cells[column.name]
-    keys = [(type(cell), str(cell)) for cell in series.tolist()]
-    distinct = dict(zip(keys, series.tolist(), strict=True))
+    stored = table.cells[column.name]
+    keys = [(type(cell), str(cell)) for cell in stored.values]
+    distinct = dict(zip(keys, stored.values, strict=True))
     codes = dict(zip(distinct, _codes(column, list(distinct.values())), strict=True))
-    return np.where(series.isna(), np.nan, np.array([codes[key] for key in keys], dtype=float))
+    return np.where(stored.is_gap, np.nan, np.array([codes[key] for key in keys], dtype=float))
 
 
 def _codes(column: Column, values: list[Any]) -> list[float]:

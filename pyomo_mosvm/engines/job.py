@@ -1,6 +1,5 @@
 """Everything that an engine is given."""
 
-import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
@@ -10,6 +9,7 @@ from typing import TYPE_CHECKING
 from pyomo_mosvm.restricted.fit import RestrictedFit
 from pyomo_mosvm.runtime.budget import Budget
 from pyomo_mosvm.runtime.journal import off_the_record
+from pyomo_mosvm.runtime.lazy import clock
 from pyomo_mosvm.runtime.progress import Observer
 from pyomo_mosvm.settings import Settings
 
@@ -21,11 +21,11 @@ class Stopwatch:
     """Solving time, as a result reports it."""
 
     def __init__(self) -> None:
-        self._start = time.perf_counter()
+        self._start = clock()
 
     @property
     def seconds(self) -> float:
-        return time.perf_counter() - self._start
+        return clock() - self._start
 
     def add(self, seconds: float) -> None:
         self._start -= seconds

@@ -20,9 +20,10 @@ from sklearn.utils.validation import _check_sample_weight, check_consistent_leng
 import pyomo_mosvm
 from pyomo_mosvm.data.dataset import Dataset, Floats
 from pyomo_mosvm.data.fitting import refuse_masks, unfitted_on_failure
+from pyomo_mosvm.data.frames import table_from
 from pyomo_mosvm.data.loading import load_dataset
 from pyomo_mosvm.data.new_rows import encode_rows
-from pyomo_mosvm.data.table import default_names, table_from
+from pyomo_mosvm.data.table import default_names
 from pyomo_mosvm.errors import InputError, MosvmWarning, unknown
 from pyomo_mosvm.estimators.calibration import Sigmoid, class_totals
 from pyomo_mosvm.estimators.canonical import canonical_front
@@ -185,8 +186,7 @@ class SparseSVC(SelectorMixin, ClassifierMixin, BaseEstimator):
         if isinstance(self.class_weight, Mapping):
             weights = _weights_by_class(self.class_weight, y.tolist()) * (1 if given is None else given)
 
-        table = table_from(X).cells
-        table = table.set_axis(getattr(self, "feature_names_in_", default_names(X.shape[1])), axis=1)
+        table = table_from(X, getattr(self, "feature_names_in_", default_names(X.shape[1])))
         positives = self.classes_[1:] if len(self.classes_) == 2 else self.classes_
         solved, excess_odds = [], []
         with budget.catching_interrupts():
@@ -307,15 +307,15 @@ class SparseSVC(SelectorMixin, ClassifierMixin, BaseEstimator):
 
     def _encoded(self, selected: Any) -> Floats:
         """The selected columns as numbers, with the gaps filled. One that the fit left out counts as zeros."""
-        front, columns, table = self.fronts_[0], self._columns, table_from(selected)
+        front, columns = self.fronts_[0], self._columns
         inputs = [name for name, is_used in zip(front.features, self.support_, strict=True) if is_used]
         names = [name for each in inputs for name in columns[each]]
         known = np.array([name in front.data.scales for name in names], dtype=bool)
-        table = replace(table, cells=table.cells.set_axis(inputs, axis=1), is_named=True)
+        table = table_from(selected, inputs)
         rows = encode_rows(table, front.data.encoding, inputs, [name for name in names if name in front.data.scales])
         if any(note.startswith("unseen") for notes in rows.notes.values() for note in notes):
             warnings.warn(str(rows.notice), MosvmWarning, stacklevel=3)
-        values = np.zeros((len(table.cells), len(names)))
+        values = np.zeros((len(table), len(names)))
         values[:, known] = rows.X
         return values
 

@@ -4,13 +4,13 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 import numpy as np
-from flint import fmpz_mat
-from scipy.linalg import qr, solve_triangular
 
 from pyomo_mosvm.data.dataset import Floats, Indices
 from pyomo_mosvm.data.decimals import exact_column, is_short
 from pyomo_mosvm.problem.problem import FAR
 from pyomo_mosvm.restricted.design import Design
+from pyomo_mosvm.runtime.blas import scipy_linalg
+from pyomo_mosvm.runtime.lazy import flint
 
 _NEAR = 1e-4
 _DOUBLE_PRECISION = 4e-15
@@ -25,14 +25,20 @@ class Dependence(NamedTuple):
     is_exact: bool
 
 
-def _factorise(design: Design, columns: Indices) -> tuple[Indices, Floats, Floats]:
-    """Pivoted QR: the columns of z from the intercept to the least independent, the triangle, and their scales."""
+def _normalised(design: Design, columns: Indices) -> tuple[Indices, Floats, Floats]:
+    """The columns of z for the intercept and these, their values at a common scale, and what they were divided by."""
     used = np.r_[0, columns + 1]
     z = design.z[:, used]
     z = z / np.abs(z).max(axis=1, keepdims=True)  # or one outlying row would make all columns look alike
     lengths = np.linalg.norm(z, axis=0)
     lengths[0] /= 2  # which makes the intercept the first pivot
-    triangle, order = qr(z / lengths, mode="raw", pivoting=True, check_finite=False)[1:]
+    return used, z / lengths, lengths
+
+
+def _factorise(design: Design, columns: Indices) -> tuple[Indices, Floats, Floats]:
+    """Pivoted QR: the columns of z from the intercept to the least independent, the triangle, and their scales."""
+    used, z, lengths = _normalised(design, columns)
+    triangle, order = scipy_linalg().qr(z, mode="raw", pivoting=True, check_finite=False)[1:]
     return used[order], triangle, lengths[order]
 
 
@@ -40,7 +46,7 @@ def independent_basis(design: Design, columns: Indices) -> tuple[Indices, Floats
     """Columns of z that span the intercept and `columns` up to rounding, and a matrix that conditions them well."""
     used, triangle, lengths = _factorise(design, columns)
     rank = int((np.abs(triangle.diagonal()) > _DOUBLE_PRECISION).sum())
-    return used[:rank], solve_triangular(triangle[:rank, :rank], np.eye(rank)) / lengths[:rank, None]
+    return used[:rank], scipy_linalg().solve_triangular(triangle[:rank, :rank], np.eye(rank)) / lengths[:rank, None]
 
 
 def find_dependences(design: Design, columns: Indices) -> list[Dependence]:
@@ -69,11 +75,22 @@ def without_redundant(design: Design, columns: Indices, found: list[Dependence])
     return columns
 
 
+def _are_clearly_independent(design: Design, columns: Indices) -> bool:
+    """Whether the least singular value is above 2·`_NEAR`. No pivot of a QR is below it, and this test is cheaper."""
+    z = _normalised(design, columns)[1]
+    try:
+        return bool(np.isfinite(np.linalg.cholesky(z.T @ z - (2 * _NEAR) ** 2 * np.eye(z.shape[1]))).all())
+    except np.linalg.LinAlgError:
+        return False
+
+
 def _among(design: Design, columns: Indices) -> Iterator[Dependence]:
+    if _are_clearly_independent(design, columns):
+        return
     used, triangle, _ = _factorise(design, columns)
     rank = int((np.abs(triangle.diagonal()) > _NEAR).sum())
     for position in range(rank, len(used)):
-        coefficients = solve_triangular(triangle[:rank, :rank], triangle[:rank, position])
+        coefficients = scipy_linalg().solve_triangular(triangle[:rank, :rank], triangle[:rank, position])
         distance = float(np.linalg.norm(triangle[rank:, position]))
         members = np.r_[used[position], used[1:rank][np.abs(coefficients[1:]) > max(30 * distance, 1e-10)]] - 1
         yield Dependence(members, distance, distance < 1e-9 and _is_exact(design, members))
@@ -83,9 +100,11 @@ def _is_exact(design: Design, members: Indices) -> bool:
     """Whether the columns are dependent: as exact numbers if they are short, and otherwise up to their last digit."""
     lines = design.problem.data.X[:, members].T.tolist()
     if all(map(is_short, lines)):
-        return bool(fmpz_mat([[1] * len(design.z), *(exact_column(line)[0] for line in lines)]).rank() <= len(lines))
+        return bool(
+            flint.fmpz_mat([[1] * len(design.z), *(exact_column(line)[0] for line in lines)]).rank() <= len(lines)
+        )
     used, triangle, _ = _factorise(design, members)
-    coefficients = np.r_[solve_triangular(triangle[: len(lines), :-1], triangle[: len(lines), -1]), 1.0]
+    coefficients = np.r_[scipy_linalg().solve_triangular(triangle[: len(lines), :-1], triangle[: len(lines), -1]), 1.0]
     noise = np.abs(coefficients) @ (1 + np.minimum(design.offset[used], FAR))
     return bool(np.linalg.norm(triangle[len(lines) :, -1]) <= _DOUBLE_PRECISION * noise)
 

@@ -9,12 +9,12 @@ the upper limit of its constraint.
 
 from typing import Any
 
-import highspy
 import numpy as np
 from numpy.typing import NDArray
 
 from pyomo_mosvm.data.dataset import Floats, Indices
 from pyomo_mosvm.runtime.budget import Budget
+from pyomo_mosvm.runtime.lazy import highspy
 
 
 def dual_lp(

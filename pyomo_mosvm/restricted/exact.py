@@ -7,12 +7,12 @@ from functools import cache
 from typing import Any, NamedTuple
 
 import numpy as np
-from flint import fmpq, fmpq_mat, fmpz_mat
 
 from pyomo_mosvm.data.dataset import Floats, Indices
 from pyomo_mosvm.data.decimals import exact, exact_column
 from pyomo_mosvm.problem.problem import Problem
 from pyomo_mosvm.runtime.budget import Budget
+from pyomo_mosvm.runtime.lazy import flint
 
 _MOST_COLUMNS = 300
 _ONE = 2**100
@@ -31,7 +31,7 @@ class Vertex(NamedTuple):
 
 
 def _rational(value: Fraction) -> Any:
-    return fmpq(value.numerator, value.denominator)
+    return flint.fmpq(value.numerator, value.denominator)
 
 
 class ExactProblem:
@@ -49,13 +49,13 @@ class ExactProblem:
         by_class = [_rational(exact(weight)) for weight in self.problem.class_weights]
         weights = self.problem.data.sample_weight
         integers, below = ([1] * len(self.signs), 1) if weights is None else exact_column(weights.tolist())
-        return [by_class[sign > 0] * fmpq(above, below) for sign, above in zip(self.signs, integers, strict=True)]
+        return [by_class[sign > 0] * flint.fmpq(above, below) for sign, above in zip(self.signs, integers, strict=True)]
 
     def shortfalls(self, weights: Floats, intercept: float) -> Floats:
         """1 − yᵢ(w·xᵢ + b) for every row, rounded only at the end, and to 1 only if the row is on the plane."""
         columns = np.flatnonzero(weights).tolist()
         beta = [_rational(exact(intercept)), *(_rational(exact(weights[j]) / self.column(j)[1]) for j in columns)]
-        margins = fmpq_mat([beta]) * fmpz_mat([self.signs, *(self.column(j)[0] for j in columns)])
+        margins = flint.fmpq_mat([beta]) * flint.fmpz_mat([self.signs, *(self.column(j)[0] for j in columns)])
         shortfalls = np.array([float(1 - margin) for margin in margins.entries()])
         sides = np.array([(margin > 0) - (margin < 0) for margin in margins.entries()])
         return np.where(shortfalls == 1, np.nextafter(1.0, 1 - sides), shortfalls)
@@ -63,7 +63,7 @@ class ExactProblem:
     def rank(self, columns: Indices, rows: Indices) -> int:
         """The rank of the intercept and these columns on these rows."""
         lines, listed = [self.signs, *(self.column(j)[0] for j in columns.tolist())], rows.tolist()
-        return int(fmpz_mat([[line[i] for i in listed] for line in lines]).rank())
+        return int(flint.fmpz_mat([[line[i] for i in listed] for line in lines]).rank())
 
     def solve(self, columns: Indices, first_rows: Sequence[int], budget: Budget) -> Vertex | None:
         """The optimum on these columns, starting with `first_rows` on the margin. None if time or size forbid it."""
@@ -74,7 +74,7 @@ class ExactProblem:
         lines = [self.signs, *(self.column(j)[0] for j in columns.tolist())]
         ties = random.Random(0)
         targets = [_ONE + ties.getrandbits(40) for _ in range(m)]
-        costs, pull = list(self.costs()), [fmpq(0)] * len(lines)
+        costs, pull = list(self.costs()), [flint.fmpq(0)] * len(lines)
         if has_unit_rows:
             # λ|βⱼ| = 2λ·max(0, −βⱼ) + λβⱼ: one more row for each column, and a constant pull towards zero.
             sizes = [max(map(abs, line)) for line in lines]  # a row as large as the others breaks ties as gently
@@ -87,15 +87,15 @@ class ExactProblem:
                 targets.append(ties.getrandbits(40))
             lines = [line + [sizes[k] * (k == at) for k in range(1, len(lines))] for at, line in enumerate(lines)]
 
-        kept = _independent(fmpz_mat(lines).transpose())
-        z = fmpz_mat([lines[k] for k in kept]).transpose()
+        kept = _independent(flint.fmpz_mat(lines).transpose())
+        z = flint.fmpz_mat([lines[k] for k in kept]).transpose()
         order = list(dict.fromkeys([*first_rows, *range(m, len(targets)), *range(m)]))
-        basic = [order[i] for i in _independent(fmpz_mat([[lines[k][i] for i in order] for k in kept]))]
+        basic = [order[i] for i in _independent(flint.fmpz_mat([[lines[k][i] for i in order] for k in kept]))]
         alpha = _simplex(z, targets, costs, [pull[k] for k in kept], basic, budget)
         if alpha is None:
             return None
 
-        beta = _rows(z, basic).solve(fmpz_mat([[int(i < m)] for i in basic])).entries()
+        beta = _rows(z, basic).solve(flint.fmpz_mat([[int(i < m)] for i in basic])).entries()
         weights = np.zeros(len(self.problem.data.columns))
         for k, value in zip(kept[1:], beta[1:], strict=True):
             weights[columns[k - 1]] = float(value * self.column(int(columns[k - 1]))[1])
@@ -117,7 +117,7 @@ def _independent(matrix: Any) -> list[int]:
 
 
 def _rows(z: Any, which: list[int]) -> Any:
-    return fmpz_mat([[z[i, j] for j in range(z.ncols())] for i in which])
+    return flint.fmpz_mat([[z[i, j] for j in range(z.ncols())] for i in which])
 
 
 def _simplex(
@@ -126,22 +126,24 @@ def _simplex(
     """Minimise Σ costᵢ·max(0, targetᵢ − zᵢ·β) + pull·β, changing `basic` in place. Returns the multipliers."""
     while not budget.spent:
         square = _rows(z, basic)
-        beta, below = square.solve(fmpz_mat([[targets[i]] for i in basic])).numer_denom()
+        beta, below = square.solve(flint.fmpz_mat([[targets[i]] for i in basic])).numer_denom()
         residuals = [target * below - margin for target, margin in zip(targets, (z * beta).entries(), strict=True)]
-        alpha = [cost if residual > 0 else fmpq(0) for cost, residual in zip(costs, residuals, strict=True)]
-        unbalanced = fmpq_mat([pull]) - fmpq_mat([alpha]) * z
-        for i, value in zip(basic, fmpq_mat(square.transpose()).solve(unbalanced.transpose()).entries(), strict=True):
+        alpha = [cost if residual > 0 else flint.fmpq(0) for cost, residual in zip(costs, residuals, strict=True)]
+        unbalanced = flint.fmpq_mat([pull]) - flint.fmpq_mat([alpha]) * z
+        for i, value in zip(
+            basic, flint.fmpq_mat(square.transpose()).solve(unbalanced.transpose()).entries(), strict=True
+        ):
             alpha[i] = value
         descent, slot = max((max(-alpha[i], alpha[i] - costs[i]), slot) for slot, i in enumerate(basic))
         if descent <= 0:
             return alpha
         sign = 1 if alpha[basic[slot]] > 0 else -1
-        edge, length = square.solve(fmpz_mat([[-sign * (k == slot)] for k in range(len(basic))])).numer_denom()
+        edge, length = square.solve(flint.fmpz_mat([[-sign * (k == slot)] for k in range(len(basic))])).numer_denom()
         rates = (z * edge).entries()
         rates[basic[slot]] = 0
         crossing = [i for i, rate in enumerate(rates) if rate != 0 and (rate > 0) == (residuals[i] > 0)]
-        for i in sorted(crossing, key=lambda i: fmpq(residuals[i], rates[i])):
-            descent -= costs[i] * fmpq(abs(rates[i]), length)
+        for i in sorted(crossing, key=lambda i: flint.fmpq(residuals[i], rates[i])):
+            descent -= costs[i] * flint.fmpq(abs(rates[i]), length)
             if descent <= 0:
                 basic[slot] = i
                 break

@@ -8,13 +8,14 @@ from collections.abc import Iterator
 from functools import cached_property
 
 import numpy as np
-import scipy  # its parts load on first use, which spares other runs their time
 
 from pyomo_mosvm.data.dataset import Floats, Indices
 from pyomo_mosvm.problem.loss import ConvexLoss, QuadraticLoss
 from pyomo_mosvm.problem.problem import Problem
 from pyomo_mosvm.restricted.fit import CLOSED, Optimum, RestrictedFit
+from pyomo_mosvm.runtime.blas import scipy_linalg
 from pyomo_mosvm.runtime.budget import Budget
+from pyomo_mosvm.runtime.lazy import optimize, sparse
 from pyomo_mosvm.runtime.tolerance import tolerance
 from pyomo_mosvm.solvers.interior_point import solve_qp
 
@@ -152,23 +153,23 @@ class RidgeFit(RestrictedFit):
         l1 = problem.l1 * units[: width if problem.l1 else 0]  # without that penalty, |β| is not needed
         linear = np.concatenate([np.zeros(1 + width), l1, *(part[0] for part in parts)])
         square = np.concatenate([[0.0], 2 * problem.l2 * units**2, 0 * l1, *(part[1] for part in parts)])
-        each_row, each_column = scipy.sparse.eye_array(len(rows)), scipy.sparse.eye_array(len(l1))
-        plane = scipy.sparse.csc_array(np.c_[problem.data.y[rows], z[rows]])
-        weights = scipy.sparse.eye_array(1 + len(l1), 1 + width, format="csr")[1:]
-        signed = scipy.sparse.diags_array(np.r_[0.0, signs], format="csr")[np.flatnonzero(signs) + 1]
-        matrix = scipy.sparse.block_array(
+        each_row, each_column = sparse.eye_array(len(rows)), sparse.eye_array(len(l1))
+        plane = sparse.csc_array(np.c_[problem.data.y[rows], z[rows]])
+        weights = sparse.eye_array(1 + len(l1), 1 + width, format="csr")[1:]
+        signed = sparse.diags_array(np.r_[0.0, signs], format="csr")[np.flatnonzero(signs) + 1]
+        matrix = sparse.block_array(
             [
-                [plane, None, scipy.sparse.hstack([each_row] * len(parts))],
+                [plane, None, sparse.hstack([each_row] * len(parts))],
                 [weights, each_column, None],
                 [-weights, each_column, None],
                 [signed, None, None],
-                [None, None, scipy.sparse.eye_array(len(rows) * len(parts))],
+                [None, None, sparse.eye_array(len(rows) * len(parts))],
             ]
         )
         sides = -1.0 * (np.arange(matrix.shape[0]) < len(rows))
         scaling /= float(np.median(cost))
-        hessian = scipy.sparse.diags(scaling * square, format="csc")
-        found = solve_qp(hessian, scaling * linear, scipy.sparse.csc_matrix(-matrix), sides, budget, accuracy=1e-11)
+        hessian = sparse.diags(scaling * square, format="csc")
+        found = solve_qp(hessian, scaling * linear, sparse.csc_matrix(-matrix), sides, budget, accuracy=1e-11)
         alpha = np.zeros(len(problem.cost))
         alpha[rows] = np.array(found.z[: len(rows)]) / scaling
         return np.array(found.x[1 : 1 + width]), found.x[0], alpha
@@ -196,7 +197,8 @@ class RidgeFit(RestrictedFit):
             (0, 0 if sign == -side else None) for side in (1, -1) for sign in problem.signs[columns]
         ]
         options = {"ftol": 0, "gtol": 1e-10}
-        x = scipy.optimize.minimize(
+        scipy_linalg()  # whose pool the optimiser uses
+        x = optimize.minimize(
             objective, np.zeros(len(bounds)), jac=True, bounds=bounds, callback=stop_in_time, options=options
         ).x
         beta, shortfalls = unpacked(x)

@@ -4,12 +4,11 @@ docs/fronts.md derives it, under "Safe bounds". The kernel has a compiled form o
 """
 
 import numpy as np
-from scipy.linalg import qr
-from scipy.linalg.lapack import dtrtri
 
 from pyomo_mosvm.data.dataset import Floats, Indices
 from pyomo_mosvm.restricted.design import EPSILON, Design
 from pyomo_mosvm.restricted.exact import ExactProblem
+from pyomo_mosvm.runtime.blas import scipy_linalg
 
 SMALL_ALLOWANCE = 1e-8
 """A relative allowance for rounding that is not worth the work of reducing."""
@@ -52,9 +51,9 @@ def _weight_limits(weighted: Floats, penalty: Floats, noise: Floats) -> tuple[In
     """Some independent columns, and for each the most that |βⱼ| / error can be in a classifier on those columns."""
     matrix = np.vstack([weighted, np.diag(penalty)]) if penalty.any() else weighted
     lengths = np.linalg.norm(matrix, axis=0) + 1e-150
-    triangle, order = qr(matrix / lengths, mode="raw", pivoting=True, check_finite=False)[1:]
+    triangle, order = scipy_linalg().qr(matrix / lengths, mode="raw", pivoting=True, check_finite=False)[1:]
     kept = order[: max(1, (np.abs(triangle.diagonal()) > 1e-12).sum())]
-    inverse, is_singular = dtrtri(triangle[: len(kept), : len(kept)])
+    inverse, is_singular = scipy_linalg().lapack.dtrtri(triangle[: len(kept), : len(kept)])
     reach = np.linalg.norm(inverse, axis=1) / lengths[kept]
     is_accurate = not is_singular and reach @ (noise + EPSILON * matrix.size * lengths)[kept] <= 0.25
     return kept, 3 * reach if is_accurate else np.full(len(kept), 1e300)

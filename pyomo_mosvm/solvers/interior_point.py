@@ -2,9 +2,8 @@
 
 from typing import Any
 
-import clarabel
-
 from pyomo_mosvm.runtime.budget import Budget
+from pyomo_mosvm.runtime.lazy import clarabel
 
 
 def solve_qp(

@@ -22,6 +22,7 @@ from pyomo_mosvm.results.front import Front
 from pyomo_mosvm.results.pareto import ParetoFront
 from pyomo_mosvm.runtime.budget import Budget
 from pyomo_mosvm.runtime.journal import Entry, Journal, cpu_time, keeping_journal
+from pyomo_mosvm.runtime.lazy import load_all
 from pyomo_mosvm.runtime.progress import Progress
 from pyomo_mosvm.runtime.tolerance import beats
 from pyomo_mosvm.settings import Settings
@@ -130,6 +131,7 @@ def _solve_data(run: Run, settings: Settings, data: Dataset, start_clock: Callab
         settings = settings.model_copy(update={"formulation": str(run.sources.unchanged_path())})
     if choose_engine(settings).name == "tree" or settings.sos1 or settings.l2:  # it confirms those MILPs
         load_kernel(problem)
+    load_all()
     out, cpu = Path(tempfile.mkdtemp()) if settings.certify else None, cpu_time()
     with _timed(start_clock) as journal:
         budget, notes = Budget(settings.time_limit, nodes=run.node_limit), _Notes(journal)

@@ -27,8 +27,7 @@ def load_data(name: str, instance: Instance, folder: Path, settings: Settings, l
     if instance.generate is not None:
         return load_dataset(generate(instance.generate)[0], None, settings, **labelling)
     if source in BUILT_IN and not (folder / source).is_file():
-        table = BUILT_IN[source]()
-        return load_dataset(table.cells, None, settings, **{"positive": table.positive} | labelling)
+        return load_dataset(BUILT_IN[source](), None, settings, **labelling)
     if not (folder / source).exists():
         raise InputError(
             f"There is no file {str(folder / source)!r}. Correct `data`, or name the folder that holds the data with "

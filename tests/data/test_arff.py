@@ -45,7 +45,7 @@ def test_quoted_values_come_back_as_they_were(values):
     rows = "\n".join(f"{token} {token}" for token in quoted)
     text = f"@relation r\n@attribute a {{{','.join(quoted)}}}\n@attribute b string\n@data\n{rows}"
     cells = read_arff(text, Layout("f", Reading(), frozenset())).cells
-    assert cells["a"].tolist() == cells["b"].tolist() == values
+    assert cells["a"].values == cells["b"].values == values
 
 
 @pytest.mark.parametrize(

@@ -7,8 +7,8 @@ import pytest
 
 from pyomo_mosvm import InputError, VerificationError, compute_front, verify
 from pyomo_mosvm.data.encoding import Column
+from pyomo_mosvm.data.frames import table_from
 from pyomo_mosvm.data.loading import load_dataset
-from pyomo_mosvm.data.table import table_from
 from pyomo_mosvm.data.values import column_values
 from pyomo_mosvm.problem.dat_writer import dat_text
 from pyomo_mosvm.problem.problem import make_problem

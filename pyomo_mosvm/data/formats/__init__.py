@@ -8,9 +8,9 @@ from pathlib import Path
 from typing import Any
 
 from pyomo_mosvm.data.builtin import BUILT_IN
-from pyomo_mosvm.data.formats import arff, dat, delimited, structured
+from pyomo_mosvm.data.formats import delimited, structured
 from pyomo_mosvm.data.formats.grid import Layout
-from pyomo_mosvm.data.table import Table, table_from
+from pyomo_mosvm.data.table import Table
 from pyomo_mosvm.errors import InputError, listing
 from pyomo_mosvm.settings import Reading
 
@@ -26,7 +26,6 @@ _DAT_COMMANDS = (
 )
 _DAT_SIGN = re.compile(rf"(?:^|[;{{]|\*/)[ \t]*+(?:{'|'.join(_DAT_COMMANDS)})", re.MULTILINE)
 _LIBSVM_SIGN = re.compile(r"^[-+.\d]++([eE][-+]?\d+)?([ \t]++(\d+|qid):[-+.\deE]++)++[ \t]*+(#|$)", re.MULTILINE)
-_TEXT_FORMATS = ((_ARFF_SIGN, arff.read_arff), (_DAT_SIGN, dat.read_dat), (_LIBSVM_SIGN, structured.read_libsvm))
 
 
 def read_table(source: Any, reading: Reading, expected: Collection[str] = ()) -> Table:
@@ -34,7 +33,11 @@ def read_table(source: Any, reading: Reading, expected: Collection[str] = ()) ->
 
     `expected` names columns to look for, in rows that are to be classified. None of those rows is ever skipped.
     """
+    if isinstance(source, Table):
+        return source
     if not isinstance(source, str | os.PathLike):
+        from pyomo_mosvm.data.frames import table_from
+
         return table_from(source)
     path = Path(source)
     if source in BUILT_IN and not os.path.isfile(path):
@@ -53,10 +56,25 @@ def read_table(source: Any, reading: Reading, expected: Collection[str] = ()) ->
     if content.startswith(b"PK\x03\x04"):
         return structured.read_xlsx(content, layout)
     if content.startswith(b"PAR1") and b"\0" in content:  # A text may start so too, but has no zero byte.
-        return structured.read_parquet(content, layout)
-    text = _text(content, layout).replace("\r\n", "\n").replace("\r", "\n")
-    reader = next((reader for sign, reader in _TEXT_FORMATS if sign.search(text, 0, 10**6)), delimited.read_delimited)
-    return reader(text, layout)
+        from pyomo_mosvm.data.formats.parquet import read_parquet
+
+        return read_parquet(content, layout)
+    return _read_text(_text(content, layout).replace("\r\n", "\n").replace("\r", "\n"), layout)
+
+
+def _read_text(text: str, layout: Layout) -> Table:
+    """The formats with typed columns need pandas, so each reader is loaded only for its own files."""
+    if _ARFF_SIGN.search(text, 0, 10**6):
+        from pyomo_mosvm.data.formats.arff import read_arff
+
+        return read_arff(text, layout)
+    if _DAT_SIGN.search(text, 0, 10**6):
+        from pyomo_mosvm.data.formats.dat import read_dat
+
+        return read_dat(text, layout)
+    if _LIBSVM_SIGN.search(text, 0, 10**6):
+        return structured.read_libsvm(text, layout)
+    return delimited.read_delimited(text, layout)
 
 
 def _text(content: bytes, layout: Layout) -> str:

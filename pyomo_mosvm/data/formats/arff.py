@@ -15,6 +15,7 @@ import numpy as np
 import pandas as pd
 
 from pyomo_mosvm.data.formats.grid import Layout
+from pyomo_mosvm.data.frames import Frame
 from pyomo_mosvm.data.table import Table, check_size, unused_name
 from pyomo_mosvm.errors import InputError, listing, plural
 
@@ -184,7 +185,7 @@ def read_arff(text: str, layout: Layout) -> Table:
         names.append(weight_column)
         columns.append(np.array([1.0 if weight is None else weight for weight in weights]))
     return Table(
-        pd.DataFrame(dict(enumerate(columns)), index=list(line_numbers)).set_axis(names, axis=1),
+        Frame(names, list(line_numbers), pd.DataFrame(dict(enumerate(columns)))),
         row_word="line",
         is_literal=True,
         label=outputs[0] if outputs else others[0] if len(others) == 1 else None,

@@ -16,7 +16,8 @@ from pyomo_mosvm.data.dataset import Label
 from pyomo_mosvm.data.encoding import Column, Kind
 from pyomo_mosvm.data.formats.dat_commands import Assignments, read_assignments
 from pyomo_mosvm.data.formats.grid import Layout
-from pyomo_mosvm.data.table import Table, check_size, table_from, unused_name
+from pyomo_mosvm.data.frames import table_from
+from pyomo_mosvm.data.table import Table, check_size, unused_name
 from pyomo_mosvm.errors import InputError, listing
 
 COLUMN_NOTE, LABEL_NOTE = "# mosvm column: ", "# mosvm label: "

@@ -2,13 +2,14 @@
 
 from collections import Counter
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
-import pandas as pd
+import numpy as np
+from numpy.typing import NDArray
 
 from pyomo_mosvm.data.cells import is_date, is_number, lacks_number, usual_mark
 from pyomo_mosvm.data.labels import label_key
-from pyomo_mosvm.data.table import Table, default_names
+from pyomo_mosvm.data.table import Grid, Table, default_names
 from pyomo_mosvm.errors import InputError, listing, plural
 from pyomo_mosvm.settings import Reading
 
@@ -50,23 +51,23 @@ def table_of(lines: list[Line], layout: Layout, row_word: str) -> Table:
                 f"others have {width}. Mend or remove it, or name the separator with --separator."
             )
     rows = [row if len(row) == width else (row + [""] * width)[:width] for _, row in lines]
-    cells = pd.DataFrame(rows, index=[number for number, _ in lines], dtype=object)
-    used = (cells != "").any().to_numpy()
-    has_header = _starts_with_header(cells.loc[:, used], layout) if reading.header is None else reading.header
+    cells = np.array(rows, dtype=object)
+    used = (cells != "").any(axis=0)
+    has_header = _starts_with_header(cells[:, used], layout) if reading.header is None else reading.header
     if has_header:
-        cells = cells.loc[:, used]
+        cells = cells[:, used]
     elif not layout.expected:
-        cells = cells.iloc[:, used.argmax() : width - used[::-1].argmax()]
+        cells = cells[:, used.argmax() : width - used[::-1].argmax()]
     names = default_names(cells.shape[1])
     if has_header:
-        given = [" ".join(name.splitlines()) for name in cells.iloc[0]]
+        given = [" ".join(name.splitlines()) for name in cells[0]]
         names = [name or (f"unnamed {x}" if x in given else x) for name, x in zip(given, names, strict=True)]
-        cells = cells.iloc[1:]
+        cells = cells[1:]
     return Table(
-        cells.set_axis(names, axis=1),
+        Grid(names, [number for number, _ in lines[int(has_header) :]], cells),
         row_word=row_word,
         decimal_marks=reading.decimal or ".,",
-        usual_mark=reading.decimal or usual_mark(cells.iloc[: 1 + 20_000 // width].to_numpy().ravel()),
+        usual_mark=reading.decimal or usual_mark(cells[: 1 + 20_000 // width].ravel()),
         is_named=has_header,
         notices=(f"Skipped the title in {row_word} {', '.join(map(str, titles))}.",) if titles else (),
     )
@@ -107,17 +108,17 @@ def _first_row(lines: list[Line], width: int, layout: Layout) -> int:
     return 0
 
 
-def _starts_with_header(cells: pd.DataFrame, layout: Layout) -> bool:
-    first = list(cells.iloc[0])
+def _starts_with_header(cells: NDArray[Any], layout: Layout) -> bool:
+    first = list(cells[0])
     if (layout.expected and layout.expected <= set(first)) or _SURELY_NAMES & {cell.lower() for cell in first}:
         return True
-    worded, below = list(map(_is_word, first)), cells.iloc[1 : 40 * SAMPLE_ROWS]
-    if below.empty:
+    worded, below = list(map(_is_word, first)), cells[1 : 40 * SAMPLE_ROWS]
+    if not below.size:
         return all(worded)
-    numeric = [any(map(is_number, below[column].iloc[:SAMPLE_ROWS])) for column in below]
+    numeric = [any(map(is_number, column[:SAMPLE_ROWS])) for column in below.T]
     above_numbers = [word for word, number in zip(worded, numeric, strict=True) if number]
     # A name seldom comes back among its column's values, as a category does. Among unique texts, that tells nothing.
-    values = {place: set(map(label_key, set(below.iloc[:, place]))) for place, n in enumerate(numeric) if not n}
+    values = {place: set(map(label_key, set(below[:, place]))) for place, n in enumerate(numeric) if not n}
     is_new = [
         label_key(first[place]) not in seen
         for place, seen in values.items()

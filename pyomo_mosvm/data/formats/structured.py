@@ -1,4 +1,4 @@
-"""The formats that have a parser of their own: xlsx, Parquet and LIBSVM."""
+"""The formats that have a parser of their own: xlsx and LIBSVM."""
 
 import io
 import math
@@ -9,11 +9,9 @@ from contextlib import contextmanager
 from dataclasses import replace
 from decimal import Decimal
 
-import pandas as pd
-
 from pyomo_mosvm.data.cells import is_number
 from pyomo_mosvm.data.formats.grid import Layout, table_of
-from pyomo_mosvm.data.table import Table, check_size, table_from
+from pyomo_mosvm.data.table import Table, check_size
 from pyomo_mosvm.errors import InputError, listing, unknown
 
 _MAX_UNPACKED_BYTES = 500_000_000
@@ -73,23 +71,12 @@ def _cell_text(cell: object, is_marked: bool) -> str:
     return "" if cell is None else str(cell).strip()
 
 
-def read_parquet(content: bytes, layout: Layout) -> Table:
-    from pyarrow import parquet
-
-    with parsing(layout, "Parquet"):
-        file = parquet.ParquetFile(io.BytesIO(content))
-        check_size(file.metadata.num_rows, file.metadata.num_columns)
-        frame = file.read().to_pandas()
-        table = table_from(frame.reset_index() if all(frame.index.names) else frame)
-        # Arrow restores the type category only for text. For numeric codes, it is in the notes that pandas leaves.
-        described = (file.schema_arrow.pandas_metadata or {}).get("columns", [])
-        categorical = {str(column["name"]) for column in described if column["pandas_type"] == "categorical"}
-        return replace(table, cells=table.cells.astype(dict.fromkeys(categorical & set(table.cells), "category")))
-
-
 def read_libsvm(text: str, layout: Layout) -> Table:
     """Index j is the column xj, so that files with different largest indices agree."""
+    import pandas as pd
     from sklearn.datasets import load_svmlight_file
+
+    from pyomo_mosvm.data.frames import table_from
 
     with parsing(layout, "LIBSVM"):
         X, y = load_svmlight_file(io.BytesIO(text.encode()), zero_based=True)

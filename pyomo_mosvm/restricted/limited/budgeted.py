@@ -5,7 +5,6 @@ from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy import sparse
 
 from pyomo_mosvm.data.dataset import Floats
 from pyomo_mosvm.restricted.design import EPSILON
@@ -13,6 +12,7 @@ from pyomo_mosvm.restricted.fit import RestrictedFit
 from pyomo_mosvm.restricted.limited.lp import Answer, LimitedLP, Plane
 from pyomo_mosvm.restricted.safe_bound import SMALL_ALLOWANCE, safe_bound
 from pyomo_mosvm.runtime.budget import Budget
+from pyomo_mosvm.runtime.lazy import sparse
 
 Mask = NDArray[np.bool_]
 _MOST_COLUMNS = 300

@@ -7,9 +7,7 @@ data, and a column for each side constraint.
 
 from typing import Any, NamedTuple
 
-import highspy
 import numpy as np
-from scipy import sparse
 
 from pyomo_mosvm.data.dataset import Floats, Indices
 from pyomo_mosvm.restricted.dependence import find_dependences, without_redundant
@@ -17,6 +15,7 @@ from pyomo_mosvm.restricted.design import EPSILON
 from pyomo_mosvm.restricted.fit import RestrictedFit
 from pyomo_mosvm.restricted.safe_bound import safe_bound
 from pyomo_mosvm.runtime.budget import Budget
+from pyomo_mosvm.runtime.lazy import highspy, sparse
 
 _TOLERANCES = {"primal_feasibility_tolerance": 1e-10, "dual_feasibility_tolerance": 1e-9}
 _NOISE = 1e-12

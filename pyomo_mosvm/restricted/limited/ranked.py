@@ -9,7 +9,6 @@ from collections.abc import Sequence
 from fractions import Fraction
 
 import numpy as np
-from scipy import sparse
 
 from pyomo_mosvm.data.dataset import Floats, Indices
 from pyomo_mosvm.data.decimals import exact, exact_column
@@ -17,6 +16,7 @@ from pyomo_mosvm.restricted.design import EPSILON
 from pyomo_mosvm.restricted.fit import RestrictedFit
 from pyomo_mosvm.restricted.limited.lp import Answer, LimitedLP, Plane
 from pyomo_mosvm.runtime.budget import Budget
+from pyomo_mosvm.runtime.lazy import sparse
 
 Order = Sequence[tuple[int, int]]
 """The position and the sign of each of the largest weights, from the largest down."""
