@@ -1,11 +1,14 @@
 """The `mosvm` command. Commands import what they need when they run, so that `--help` is instant."""
 
+import atexit
 import errno
+import gc
+import inspect
 import io
 import os
 import sys
 import warnings
-from collections.abc import Iterator
+from collections.abc import Callable, Container, Iterator
 from contextlib import contextmanager
 from typing import Annotated, Any, NoReturn
 
@@ -48,14 +51,10 @@ class _Command(TyperCommand):
         return _without_a_type(super().get_help_option(ctx))
 
 
-app = typer.Typer(cls=_Group, add_completion=False, no_args_is_help=True, pretty_exceptions_enable=False)
 _PANELS = {
     "Fronts and classifiers": (front, fit, verify, select, predict, evaluate, report, planes),
     "Models and solvers": (pareto, study, solvers, export, reproduce),
 }
-for _panel, _commands in _PANELS.items():
-    for _command in _commands:
-        app.command(cls=_Command, rich_help_panel=_panel)(_command)
 
 
 def _show_version(asked: bool) -> None:
@@ -64,7 +63,6 @@ def _show_version(asked: bool) -> None:
         raise typer.Exit
 
 
-@app.callback()
 def _mosvm(
     version: Annotated[
         bool, typer.Option("--version", metavar="", callback=_show_version, is_eager=True, help="Print the version.")
@@ -73,7 +71,38 @@ def _mosvm(
     """The least error that a linear SVM can have with k features, for every k, and how we know."""
 
 
+def _make_app(words: Container[str] | None = None) -> typer.Typer:
+    """To declare every command's flags takes longer than a short run, so only those among the words get theirs."""
+    app = typer.Typer(cls=_Group, add_completion=False, no_args_is_help=True, pretty_exceptions_enable=False)
+    app.callback()(_mosvm)
+    for panel, commands in _PANELS.items():
+        for command in commands:
+            declare = app.command(command.__name__, cls=_Command, help=inspect.getdoc(command), rich_help_panel=panel)
+            declare(_with_flags(command) if words is None or command.__name__ in words else lambda: None)
+    return app
+
+
+def _with_flags(command: Callable[..., None]) -> Callable[..., None]:
+    from pyomo_mosvm.cli.flags import with_options
+
+    return with_options(command) if inspect.getfullargspec(command).varkw else command
+
+
+def __getattr__(name: str) -> typer.Typer:
+    """`app` has every command with all its flags."""
+    if name != "app":
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    return _make_app()
+
+
+def _collect_less_garbage() -> None:
+    """Imports make many objects and hardly any garbage. Python would search them for it often, and at exit."""
+    gc.set_threshold(20_000, 5, 2)
+    atexit.register(gc.freeze)
+
+
 def main() -> None:
+    _collect_less_garbage()
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             # A terminal that lacks a name's letters must not lose a result.
@@ -81,7 +110,7 @@ def main() -> None:
     outside = IS_COMMAND.set(True)
     try:
         with _plain_warnings():
-            app(prog_name="mosvm")
+            _make_app(sys.argv[1:])(prog_name="mosvm")
     except InputError as error:
         _fail(error, 2)
     except SolveError as error:

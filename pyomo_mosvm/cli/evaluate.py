@@ -13,7 +13,6 @@ Label = Annotated[str | None, o.option("Data", "--label", "COLUMN", "The label c
 Plot = Annotated[Path | None, o.option("Output", "--plot", "FILE", "Draw the ROC curve into this PNG file.")]
 
 
-@o.with_options
 def evaluate(
     run: o.Run,
     test_data: Annotated[str, typer.Argument(metavar="TEST_DATA", help="Labelled rows, in any format of DATA.")],

@@ -3,20 +3,16 @@
 import math
 import sys
 from pathlib import Path
-from typing import Annotated, Any
+from typing import TYPE_CHECKING, Annotated, Any
 
 from pyomo_mosvm.cli import options as o
 from pyomo_mosvm.errors import InputError, flag, unknown
-from pyomo_mosvm.settings import Settings, options_with
-from pyomo_mosvm.settings.option import Role
-from pyomo_mosvm.settings.synonyms import either
+
+if TYPE_CHECKING:
+    from pyomo_mosvm.settings import Settings
 
 _FORMATS = ("dat", "lp", "mps")
-_OF_A_SUBPROBLEM = [
-    name
-    for name in (*options_with(Role.MODEL, Role.PROBLEM, Role.RANGE, Role.METHOD), "groups")
-    if name not in ("class_weight", "scale", "l2")
-]
+_OF_THE_DATA = ("class_weight", "scale", "l2")
 
 Limit = Annotated[list[float] | None, o.option("Problem", "--epsilon", "LIMIT", "The limit on the complexity.")]
 Tradeoff = Annotated[
@@ -28,7 +24,6 @@ File = Annotated[
 Format = Annotated[str | None, o.option("Output", "--format", "NAME", "dat, lp or mps. Default: by FILE, else dat.")]
 
 
-@o.with_options
 def export(
     data: o.Data,
     label: o.Label = None,
@@ -52,6 +47,7 @@ def export(
     from pyomo_mosvm.restricted.choice import restricted_fit
     from pyomo_mosvm.runtime.budget import Budget
     from pyomo_mosvm.runtime.files import replacing, writable_folder
+    from pyomo_mosvm.settings.synonyms import either
 
     out = either("out_file", out_file, "out", out)
     kind, reading = _format(out, format), {"label": label, "positive": positive, "sample_weight": sample_weight}
@@ -102,13 +98,16 @@ def _format(out: Path | None, given: str | None) -> str:
     return given or suffix or "dat"
 
 
-def _refuse_all_but_data(settings: Settings) -> tuple[float, None]:
+def _refuse_all_but_data(settings: "Settings") -> tuple[float, None]:
     from pyomo_mosvm.engines.registry import check_problem
+    from pyomo_mosvm.settings import options_with
+    from pyomo_mosvm.settings.option import Role
 
     if settings.error == "squared":  # the ridge's model files read their loss from the data
         check_problem(settings)
         settings = settings.model_copy(update={"error": "hinge"})
-    for name in filter(settings._given, _OF_A_SUBPROBLEM):
+    of_a_subproblem = (*options_with(Role.MODEL, Role.PROBLEM, Role.RANGE, Role.METHOD), "groups")
+    for name in filter(settings._given, (name for name in of_a_subproblem if name not in _OF_THE_DATA)):
         raise InputError(
             f"A .dat file holds only the data, and {flag(name)} belongs to a subproblem. Leave it out, or write an "
             ".lp or .mps file."
@@ -116,7 +115,7 @@ def _refuse_all_but_data(settings: Settings) -> tuple[float, None]:
     return math.inf, None
 
 
-def _aim(settings: Settings) -> tuple[float, float | None]:
+def _aim(settings: "Settings") -> tuple[float, float | None]:
     """The limit on the complexity, or an infinite one and the C of the single objective."""
     from pyomo_mosvm.engines.registry import check_problem
     from pyomo_mosvm.problem.statement import PARAMETERS, is_fit

@@ -8,7 +8,6 @@ from pyomo_mosvm.cli.solving import solve_and_show
 Tradeoff = Annotated[float, o.option("Problem", "-C", "C", "What the error is multiplied by. Default: 10.")]
 
 
-@o.with_options
 def fit(
     data: o.Data,
     label: o.Label = None,

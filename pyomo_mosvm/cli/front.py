@@ -6,7 +6,6 @@ from pyomo_mosvm.cli import options as o
 from pyomo_mosvm.cli.solving import solve_and_show
 
 
-@o.with_options
 def front(
     data: o.Data,
     label: o.Label = None,

@@ -30,7 +30,6 @@ Trace = Annotated[
 ]
 
 
-@o.with_options
 def pareto(
     model: ModelFile,
     data: DataFile = None,

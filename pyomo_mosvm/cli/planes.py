@@ -7,7 +7,6 @@ from typing import Annotated, Any
 from pyomo_mosvm.cli import options as o
 from pyomo_mosvm.errors import SolveError
 from pyomo_mosvm.runtime.budget import Budget
-from pyomo_mosvm.settings.synonyms import either
 
 Classifiers = Annotated[
     str | None,
@@ -33,7 +32,6 @@ _FINAL_FIT = 1.4
 """About how many folds' time it takes to fit the model that is saved."""
 
 
-@o.with_options
 def planes(
     data: o.Data,
     label: o.Label = None,
@@ -58,6 +56,7 @@ def planes(
     from pyomo_mosvm.report.planes import print_comparison
     from pyomo_mosvm.results.folder import Contents
     from pyomo_mosvm.settings import make_settings
+    from pyomo_mosvm.settings.synonyms import either
 
     settings = make_settings(time_limit=time_limit, **options)
     listed = either("classifiers", classifiers, "method", method)

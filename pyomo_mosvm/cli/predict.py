@@ -27,7 +27,6 @@ Probability = Annotated[
 ]
 
 
-@o.with_options
 def predict(
     run: o.Run,
     new_data: Annotated[str, typer.Argument(metavar="NEW_DATA", help="The rows to classify, in any format of DATA.")],

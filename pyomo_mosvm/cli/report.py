@@ -5,7 +5,6 @@ from pathlib import Path
 from typing import Annotated
 
 from pyomo_mosvm.cli import options as o
-from pyomo_mosvm.settings.synonyms import either
 
 Page = Annotated[
     Path | None, o.option("Output", "--out-file", "FILE", "Where to write it. Default: report.html in RUN.")
@@ -18,6 +17,7 @@ def report(run: o.Run, out_file: Page = None, out: o.OutAsFile = None) -> None:
     from pyomo_mosvm.results.folder import CERTIFICATE, FRONT, REPORT
     from pyomo_mosvm.results.front import load_front
     from pyomo_mosvm.runtime.files import replacing, sole_writer, writable_folder
+    from pyomo_mosvm.settings.synonyms import either
 
     folder = run if run.is_dir() else run.parent
     # The page and the certificate of replaced-front.json are replaced-report.html and replaced-certificate.gz.

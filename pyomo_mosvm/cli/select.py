@@ -5,7 +5,6 @@ from typing import Annotated, Any
 
 from pyomo_mosvm.cli import options as o
 from pyomo_mosvm.cli.solving import solve_and_show
-from pyomo_mosvm.settings.synonyms import penalties
 
 L1 = Annotated[
     list[str] | None, o.option("Problem", "--l1", "LAMBDA", "One penalty on the 1-norm. A list is read as --l1-grid.")
@@ -39,7 +38,6 @@ Metric = Annotated[
 ]
 
 
-@o.with_options
 def select(
     data: o.Data,
     label: o.Label = None,
@@ -59,6 +57,8 @@ def select(
     **options: Any,
 ) -> None:
     """Choose the number of features, and the penalty, by cross-validation."""
+    from pyomo_mosvm.settings.synonyms import penalties
+
     o.check_folds(folds)
     l1 = penalties("l1", o.names(l1), l1_grid and o.names(l1_grid))
     l2 = penalties("l2", o.names(l2), l2_grid and o.names(l2_grid))

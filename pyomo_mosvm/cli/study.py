@@ -11,7 +11,6 @@ import typer
 from pyomo_mosvm.cli import options as o
 from pyomo_mosvm.errors import InputError, SolveError
 from pyomo_mosvm.runtime.budget import Budget
-from pyomo_mosvm.settings.synonyms import either
 
 if TYPE_CHECKING:
     from pyomo_mosvm.study.plan import Plan
@@ -47,6 +46,8 @@ def study(
     json: o.Json = False,
 ) -> None:
     """Compare formulations and solvers on several instances, and check their bounds against each other."""
+    from pyomo_mosvm.settings.synonyms import either
+
     at_once = either("parallel_runs", parallel_runs, "jobs", jobs)
     given = "--parallel-runs" if jobs is None else "--jobs"
     if at_once is not None and not 1 <= at_once <= _MOST_JOBS:

@@ -12,12 +12,12 @@ from functools import cached_property
 from operator import mul
 
 import numpy as np
-from flint import fmpz_mat
 
 from pyomo_mosvm.data.decimals import exact, exact_column
 from pyomo_mosvm.problem.loss import SQUARED_HINGE
 from pyomo_mosvm.problem.problem import Problem
 from pyomo_mosvm.proof.format import Proof
+from pyomo_mosvm.runtime.lazy import flint
 
 
 class InvalidProof(Exception):
@@ -73,11 +73,11 @@ class ExactLP:
             raise InvalidProof("there are more basic rows than equations")
         *sums, total = self._by_column[[*used, -1]].compress(proof.saturated, axis=1).sum(axis=1).tolist()
         entries = self.z[basic[:, None], used]
-        rows = equations = fmpz_mat(len(basic), len(used), entries.ravel().tolist())
+        rows = equations = flint.fmpz_mat(len(basic), len(used), entries.ravel().tolist())
         if len(tight) < len(used):
-            equations = fmpz_mat(len(basic), len(tight), entries[:, tight].ravel().tolist())
+            equations = flint.fmpz_mat(len(basic), len(tight), entries[:, tight].ravel().tolist())
         wanted = [(-1 if proof.negative[used[t]] else 1) * self.limits[used[t]] - sums[t] for t in tight]
-        system, right = equations.transpose(), fmpz_mat(len(tight), 1, wanted)
+        system, right = equations.transpose(), flint.fmpz_mat(len(tight), 1, wanted)
         if len(basic) < len(tight):
             system, right = equations * system, equations * right
         try:

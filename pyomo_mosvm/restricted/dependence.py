@@ -100,9 +100,8 @@ def _is_exact(design: Design, members: Indices) -> bool:
     """Whether the columns are dependent: as exact numbers if they are short, and otherwise up to their last digit."""
     lines = design.problem.data.X[:, members].T.tolist()
     if all(map(is_short, lines)):
-        return bool(
-            flint.fmpz_mat([[1] * len(design.z), *(exact_column(line)[0] for line in lines)]).rank() <= len(lines)
-        )
+        matrix = flint.fmpz_mat([[1] * len(design.z), *(exact_column(line)[0] for line in lines)])
+        return bool(matrix.rank() <= len(lines))
     used, triangle, _ = _factorise(design, members)
     coefficients = np.r_[scipy_linalg().solve_triangular(triangle[: len(lines), :-1], triangle[: len(lines), -1]), 1.0]
     noise = np.abs(coefficients) @ (1 + np.minimum(design.offset[used], FAR))

@@ -130,9 +130,8 @@ def _simplex(
         residuals = [target * below - margin for target, margin in zip(targets, (z * beta).entries(), strict=True)]
         alpha = [cost if residual > 0 else flint.fmpq(0) for cost, residual in zip(costs, residuals, strict=True)]
         unbalanced = flint.fmpq_mat([pull]) - flint.fmpq_mat([alpha]) * z
-        for i, value in zip(
-            basic, flint.fmpq_mat(square.transpose()).solve(unbalanced.transpose()).entries(), strict=True
-        ):
+        balancing = flint.fmpq_mat(square.transpose()).solve(unbalanced.transpose())
+        for i, value in zip(basic, balancing.entries(), strict=True):
             alpha[i] = value
         descent, slot = max((max(-alpha[i], alpha[i] - costs[i]), slot) for slot, i in enumerate(basic))
         if descent <= 0:

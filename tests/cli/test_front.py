@@ -5,7 +5,7 @@ import subprocess
 import pytest
 
 from pyomo_mosvm import load_front
-from tests.truth import WINE, brute_force, close, command, instance, python, write_csv
+from tests.truth import WINE, brute_force, close, command, instance, write_csv
 
 
 def test_the_table_names_the_features(mosvm, tmp_path, monkeypatch):
@@ -67,16 +67,6 @@ def test_in_one_log_a_notice_follows_the_table(tmp_path, monkeypatch):
     arguments = command("front", "tp1", "--out", tmp_path)
     log = subprocess.run(arguments, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True, check=True).stdout
     assert [line.split()[0] for line in log.splitlines()[-2:]] == ["Status:", "Saved"]
-
-
-def test_help_loads_no_heavy_library():
-    loaded = python(
-        "import sys\nfrom pyomo_mosvm.cli import app\n"
-        "for arguments in (['--help'], ['front', '--help']): app(arguments, standalone_mode=False)\n"
-        "print(sorted({'pyomo', 'pandas', 'sklearn', 'matplotlib', 'numpy', 'numba'} & set(sys.modules)))"
-    )
-    assert "--max-features" in loaded
-    assert loaded.endswith("[]\n")
 
 
 def test_a_reader_that_leaves_early_causes_no_traceback(monkeypatch):

@@ -2,9 +2,10 @@ import numpy as np
 import pandas as pd
 import pytest
 from scipy import sparse
+from sklearn.datasets import load_breast_cancer, load_wine
 
 from pyomo_mosvm import InputError
-from pyomo_mosvm.data.builtin import instance_file
+from pyomo_mosvm.data.builtin import BUILT_IN, instance_file
 from pyomo_mosvm.data.loading import load_dataset
 from pyomo_mosvm.formulations.hinge import hinge_model
 from pyomo_mosvm.settings import make_settings
@@ -322,3 +323,11 @@ def test_percentages_among_plain_numbers_get_a_warning(read):
     data = read("a,b,class\n0.5%,0,x\n0.5,2%,y\n")
     assert (data.X.tolist(), len(data.notices)) == ([[0.005, 0], [0.5, 0.02]], 1)
     assert "'a' mixes percentages, such as '0.5%', with plain numbers, such as '0.5' in line 3" in data.notices[0]
+
+
+@pytest.mark.parametrize(("name", "loader"), [("wine", load_wine), ("wdbc", load_breast_cancer)])
+def test_built_in_data_are_those_that_scikit_learn_loads(name, loader):
+    table, bunch = BUILT_IN[name](), loader()
+    assert table.names == [*(each.replace(" ", "_") for each in bunch.feature_names), "class"]
+    assert [table.cells[each].values for each in table.names[:-1]] == bunch.data.T.tolist()
+    assert table.cells["class"].values == bunch.target_names[bunch.target].tolist()
