@@ -109,13 +109,13 @@ def _statement(front: Front, problem: Problem) -> list[str]:
         f"The error is the sum over the rows of the {loss} loss, with no bound on the weights.",
     ]
     given = [name for name in Reading.model_fields if front.settings._given(name)]
-    fold_by = front.settings.fold_by
+    fold_by, used = front.settings.fold_by, set(data.sources)
     costs, largest = problem.feature_costs, front.settings.max_features
     restrictions = {
         "The file is read with": ", ".join(f"{name}={getattr(front.settings, name)!r}" for name in given),
         "Rows dropped for missing values": f"{data.dropped_rows:,}" * bool(data.dropped_rows),
         "The column that groups the rows into folds, which is no feature": _quoted([fold_by] if fold_by else []),
-        "Excluded columns": _quoted([name for name in data.input_columns if name not in set(data.sources)]),
+        "Excluded columns": _quoted([name for name in data.input_columns if name not in used]),
         "Missing values filled with the median or the commonest category in": _quoted(list(data.with_gaps)),
         "Forced features, which count in every k": _quoted([names[feature] for feature in sorted(problem.forced)]),
         "Largest k": f"{largest}, of {len(names):,} possible" * (largest is not None and largest < len(names)),
