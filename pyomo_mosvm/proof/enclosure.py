@@ -75,7 +75,7 @@ class Enclosures:
         # The true multipliers lie within `radius` of the guess, and their balances and their sum within `spread`.
         balances, total, norm = alpha @ z.T, alpha.sum(axis=1, keepdims=True), _norm(inverse)
         is_regular = _norm(inverse @ matrix - np.eye(d)) + self.gamma * d * norm <= 0.5
-        rounding = self.gamma * (1 + total)  # `is_inside` demands α ≥ 0, so `total` is also the sum of the |α|
+        rounding = self.gamma * (1 + abs(total))  # `is_inside` demands α ≥ 0, so this is the sum of the |α|
         residual = np.where(cuts.tight, abs(balances - wanted), 0).max(axis=1, keepdims=True)
         radius = 4 * norm * (residual + rounding)
         spread = rounding + d * radius

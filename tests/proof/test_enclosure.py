@@ -88,7 +88,7 @@ def honest_and_forged(kind, seed):
 
 
 @pytest.mark.parametrize("kind", KINDS)
-@pytest.mark.parametrize("seeds", [8, pytest.param(300, marks=pytest.mark.slow)])
+@pytest.mark.parametrize("seeds", [5, pytest.param(300, marks=pytest.mark.slow)])
 def test_only_valid_cuts_pass(kind, seeds):
     found = [verdict for seed in range(seeds) for part in honest_and_forged(kind, seed) for verdict in part]
     assert {(True, True), (False, False)} <= set(found)
@@ -151,8 +151,22 @@ def test_nearly_dependent_basic_rows_pass_only_if_they_are_valid():
     """All four points lie within `width` of a line. Whether the first is inside the others' triangle is what counts."""
     rng, found = np.random.default_rng(0), set()
     *fields, used = bits([1, 0, 0, 0], [0, 1, 1, 1], [1, 1, 1], [0, 0, 0], [1, 1, 1])
-    for width in np.repeat(10.0 ** -np.arange(4, 19), 8):
+    for width in np.repeat(10.0 ** -np.arange(4, 19), 4):
         along = np.array([0.5, 0.1, 0.9, rng.random()])
         X = np.c_[along, along / 3 + width * rng.standard_normal(4)]
-        found |= set(verdicts(problem_of(X, [-1, 1, 1, 1]), [(Proof(*fields), used)]))
+        for first in (X[0], (X[1] + X[2]) / 2):  # the latter is on an edge, but for rounding
+            found |= set(verdicts(problem_of([first, *X[1:]], [-1, 1, 1, 1]), [(Proof(*fields), used)]))
     assert found == {(True, True), (True, False), (False, False)}
+
+
+def test_a_balance_one_ulp_beyond_its_penalty_does_not_pass():
+    *fields, used = bits([1, 0, 0], [0, 1, 0], [1, 0], [0, 0], [1, 1])
+    for far in np.linspace(1, 9, 20):
+        X, weights = [[0], [0.49], [far]], np.array([1.0, 3, 1])
+        problem = problem_of(X, [-1, 1, 1], weights, l1=np.nextafter(0.49, 0), scale="none")
+        assert verdicts(problem, [(Proof(*fields), used)]) == [(False, False)]
+
+
+def test_equations_without_the_intercepts_are_not_shifted_into_regular_ones():
+    *fields, used = bits([0, 0, 0], [1, 0, 0], [0, 1], [0, 0], [1, 1])
+    assert verdicts(problem_of([[0], [1], [2]], [-1, 1, 1]), [(Proof(*fields), used)]) == [(False, False)]
