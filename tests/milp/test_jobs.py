@@ -135,7 +135,8 @@ def test_a_script_needs_no_main_guard(tmp_path):
 
 @pytest.mark.slow
 def test_a_time_limit_keeps_the_bounds_of_the_solves_under_way():
-    front = compute_front(*HARD, engine="milp", jobs=2, max_features=8, big_m=0.3, time_limit=20)
+    data = instance("plain", 0, rows=300, columns=40)
+    front = compute_front(*data, engine="milp", jobs=2, max_features=8, big_m=0.3, time_limit=20)
     assert (front.stopped, workers_of(psutil.Process())) == ("time_limit", [])
     assert all(bound.lower_within_bound > front.bounds[-1].lower for bound in front.bounds[1:])
 
