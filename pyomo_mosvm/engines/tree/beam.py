@@ -51,6 +51,11 @@ class Beam:
         """For a front of costs: a heap of its incumbents. They are seldom among the best of their size."""
         self.add(self.problem.forced, np.inf)
 
+    def start_again(self) -> None:
+        """From the best supports so far. With a kernel, far more of their neighbours can be tried."""
+        if self.expanded:
+            self.width, self.work, self.expanded = 1, 0, set()
+
     def follow(self, tree: Tree) -> None:
         """Keep to the sizes that help the tree that is being searched."""
         if tree.work and (sizes := self.bound.sizes_to_improve(tree)) != self.sizes:

@@ -19,6 +19,8 @@ from pyomo_mosvm.engines.tree.tasks import Tree
 from pyomo_mosvm.engines.tree.walk import BY_RANK, learn, make_features, make_walk
 from pyomo_mosvm.problem.statement import Statement
 from pyomo_mosvm.restricted.fit import Optimum, RestrictedFit
+from pyomo_mosvm.restricted.hinge import SupportLP
+from pyomo_mosvm.restricted.neighbourhood import Neighbourhood
 from pyomo_mosvm.runtime.budget import Budget
 
 # Work is counted, not timed, so that a run repeats exactly. A unit is about a nanosecond.
@@ -75,6 +77,7 @@ class NodeBound(ABC):
         archive.aim(self.walk)
         self.work = 0
         self.found: list[Solution] = []
+        self._around: Neighbourhood | None = None
 
     def for_thread(self, budget: Budget) -> Self:
         other = copy.copy(self)
@@ -103,7 +106,7 @@ class NodeBound(ABC):
         self.kernel = kernel
 
     def is_small(self) -> bool:
-        """Whether plain Python ends before Numba has loaded. Size alone decides, so ties fall alike on every run."""
+        """Whether plain Python is quick enough. Size alone decides, so ties fall alike on every run."""
         return self.problem.data.X.size <= _SMALL_CELLS and len(self.problem.features) <= _SMALL_FEATURES
 
     # Incumbents.
@@ -154,8 +157,17 @@ class NodeBound(ABC):
         """For the beam search: the sizes to work on while this tree is searched, or with None in the greedy pass."""
         return range(len(self.problem.features) + 1)
 
+    @property
+    def lacks_kernel(self) -> bool:
+        """Whether plain Python stands in for a kernel, and will therefore prove little."""
+        return self.kernel is None and not self.is_small() and self.kernel_source() is not None
+
     def flips(self, support: frozenset[int], width: int) -> list[int]:
         """For a beam search of this width: the features that are worth adding to the support, or dropping from it."""
+        if self.lacks_kernel and isinstance(self.fit, SupportLP) and not self.problem.alternatives:
+            self.work += FIT_WORK
+            self._around = Neighbourhood(self.fit, support, self.budget)
+            return self._around.likeliest(2 + width // 4, width // 2)
         outside = [feature for feature in range(len(self.problem.features)) if feature not in support]
         most = _MOST_ADDED if self.kernel else _MOST_ADDED_WITHOUT_KERNEL
         if len(outside) > most:
@@ -165,7 +177,18 @@ class NodeBound(ABC):
 
     def neighbours(self, support: frozenset[int], flips: list[int]) -> list[float]:
         """For the beam search: the support's error with each of these features added or removed."""
+        around, self._around = self._around, None
+        if around is not None and around.support == support:
+            return [self._tried(around.flipped(feature)) for feature in flips]
         return [self.solve(support ^ {feature}).error for feature in flips]
+
+    def _tried(self, beta: Floats | None) -> float:
+        self.work += FIT_WORK // 4
+        if beta is None:
+            return np.inf
+        weights, intercept = self.fit.design.unscale(beta)
+        self.keep(weights, intercept, error := self.fit.error(weights, intercept))
+        return error
 
     def promise(self, support: frozenset[int]) -> Floats:
         """For the beam search, by feature: a guess that is higher where adding it to the support helps more."""

@@ -22,6 +22,7 @@ _WARM_UP = 10_000_000
 """Less work than this is not worth sharing out."""
 _TASKS_EACH = 3
 _LONGEST_ROUND = 3
+_WIDEST_WITHOUT_KERNEL = 2
 
 
 class Search:
@@ -55,6 +56,7 @@ class Search:
     def use_kernel(self, kernel: Kernel) -> None:
         for bound in {self.bound, self.beam.bound}:
             bound.use_kernel(kernel)
+        self.beam.start_again()
 
     def take_pieces(self) -> list[Piece]:
         """The certificate's records from the last step."""
@@ -131,7 +133,9 @@ class Search:
         # The first node only opens forks to share. Later rounds grow, since each ends in a wait for the slowest thread.
         longest = max(SLICE, min(_LONGEST_ROUND * SLICE, tree.work // 16))
         work = min(longest, max(_WARM_UP, tree.work // 2)) if tree.work else 1
-        self._round(tree, pool, work, self._beam_work(searched, work // 2))
+        # Without its kernel a tree proves little, and good points are the better use of the time.
+        wants_points = self.bound.lacks_kernel and self.beam.width <= _WIDEST_WITHOUT_KERNEL
+        self._round(tree, pool, work, work * 5 // 6 if wants_points else self._beam_work(searched, work // 2))
 
     def _beam_work(self, searched: int, most: int) -> int:
         return min(most, int(self.bound.beam_share * searched) - self.beam.work)
