@@ -124,6 +124,10 @@ class NodeBound(ABC):
         """Look for incumbents before a new search begins, for about this much work. True once that is done."""
         return True
 
+    def hints(self) -> list[frozenset[int]]:
+        """Supports that look promising once the root is solved."""
+        return []
+
     def aim_at(self, archive: Archive) -> None:
         """Learn what all threads have found."""
         archive.aim(self.walk)

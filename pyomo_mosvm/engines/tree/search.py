@@ -111,6 +111,7 @@ class Search:
                 return self.share(found)
         searched = sum(tree.work for tree in self.trees)
         if searched and self.beam.width == 1:  # after the root, no search until a greedy pass gives each size a point
+            self.start_from([] if self.beam.expanded else self.bound.hints())
             self.beam.run(SLICE, widest=1)
             self.share(self.bound.take_solutions())
             return

@@ -81,3 +81,23 @@ def total(builder: Any, value: Any) -> Any:
         rotation = ir.VectorType(_INDEX, LANES)([(lane + shift) % LANES for lane in range(LANES)])
         value = builder.fadd(value, builder.shuffle_vector(value, value, rotation))
     return builder.extract_element(value, _INDEX(0))
+
+
+@operation("lanes")
+def totals(builder: Any, a: Any, b: Any, c: Any, d: Any, e: Any, f: Any, g: Any, h: Any) -> Any:
+    """The total of each of eight vectors, at a third of the cost of taking them one by one."""
+    parts = [a, b, c, d, e, f, g, h]
+    for run in (1, 2, 4):  # two vectors become one, in which they alternate in runs of this length
+        firsts = [lane - run + LANES if lane & run else lane for lane in range(LANES)]
+        masks = [ir.VectorType(_INDEX, LANES)([lane + shift for lane in firsts]) for shift in (0, run)]
+        pairs = zip(parts[::2], parts[1::2], strict=True)
+        parts = [builder.fadd(*(builder.shuffle_vector(*pair, mask) for mask in masks)) for pair in pairs]
+    return parts[0]
+
+
+@operation("lanes")
+def lanes_of(builder: Any, a: Any, b: Any, c: Any, d: Any, e: Any, f: Any, g: Any, h: Any) -> Any:
+    value = VECTOR(ir.Undefined)
+    for lane, entry in enumerate((a, b, c, d, e, f, g, h)):
+        value = builder.insert_element(value, entry, _INDEX(lane))
+    return value

@@ -1,4 +1,4 @@
-"""The monotone bound for the hinge without a ridge: each fit is an LP, which a compiled simplex solves and proves."""
+"""The monotone bound for the hinge without a ridge: each fit is an LP, which a compiled kernel bounds or solves."""
 
 import copy
 from typing import TYPE_CHECKING
@@ -18,7 +18,7 @@ from pyomo_mosvm.restricted.fit import Optimum, RestrictedFit
 from pyomo_mosvm.runtime.budget import Budget
 
 if TYPE_CHECKING:
-    from pyomo_mosvm.engines.tree.hinge.kernel.driver import Machine
+    from pyomo_mosvm.engines.tree.hinge.kernel.machine import Machine
 
 _CONFIRMATION_WORK = 200_000
 _SAVED_DOUBLES = 4_000_000
@@ -35,7 +35,7 @@ class HingeBound(MonotoneBound):
 
     def __init__(self, fit: RestrictedFit, budget: Budget, certify: bool) -> None:
         rows, width = fit.design.z.shape
-        self.levels = max(3, (_SAVED_DOUBLES + rows * width) // (3 * rows + (min(rows, width) + 16) ** 2))
+        self.levels = max(3, (_SAVED_DOUBLES + rows * width) // (3 * rows + 2 * (min(rows, width) + 16) ** 2))
         self.longest_record = proof_length(rows, width - 1)
         self.fallback = Fallback(fit, budget, certify)
         super().__init__(fit, budget, certify)
@@ -53,7 +53,7 @@ class HingeBound(MonotoneBound):
         return SOURCE
 
     def use_kernel(self, kernel: Kernel) -> None:
-        from pyomo_mosvm.engines.tree.hinge.kernel.driver import make_machine
+        from pyomo_mosvm.engines.tree.hinge.kernel.machine import make_machine
         from pyomo_mosvm.engines.tree.hinge.kernel.state import make_data
 
         data = make_data(self.fit.design) if self.machine is None else self.machine.data

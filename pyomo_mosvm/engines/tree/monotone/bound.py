@@ -1,5 +1,7 @@
 """The monotone bound in plain Python, with one restricted fit for each request of its policy."""
 
+from itertools import takewhile
+
 import numpy as np
 
 from pyomo_mosvm.data.dataset import Floats, Indices
@@ -37,6 +39,12 @@ class MonotoneBound(NodeBound):
             if self.work >= end or self.budget.spent:
                 break
         return need == FINISHED
+
+    def hints(self) -> list[frozenset[int]]:
+        """The root's most important features. Where no single feature helps, a greedy pass would not get to them."""
+        r, room = self.rankings, self.problem.largest - len(self.problem.forced)
+        ranked = list(takewhile(lambda feature: feature >= 0, r.features[1].tolist())) if r.serials[1] == 1 else []
+        return [self.problem.forced.union(ranked[:room])] if room < len(ranked) else []
 
     def advance(self, work: int) -> int:
         """Walk on until a fit is needed. A kernel makes the fits itself, for this much work."""

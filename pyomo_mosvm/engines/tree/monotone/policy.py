@@ -74,9 +74,14 @@ def list_columns(w: Walk, features: Features, need: int, columns: Indices) -> in
     return count
 
 
+def next_row(w: Walk, r: Rankings) -> int:
+    """The row for a solve of the current node's V."""
+    return (w.path[w.at.depth].level + 1) % len(r.serials)  # type: ignore[no-any-return]
+
+
 def rank(w: Walk, r: Rankings, feature: int, importance: float, count: int) -> int:
     """Add to a feature's importance in the ranking that is being made, of `count` features. Returns the new count."""
-    row, place = (w.path[w.at.depth].level + 1) % len(r.serials), 0
+    row, place = next_row(w, r), 0
     importance *= w.emphasis[feature]
     while place < count and r.features[row, place] != feature:
         place += 1
@@ -169,6 +174,6 @@ def advance(w: Walk, r: Rankings, features: Features) -> int:
 
 
 FOR_KERNELS = (
-    *(add_columns, list_columns, rank, needs_proof, accept),
+    *(add_columns, list_columns, next_row, rank, needs_proof, accept),
     *(_is_worth_solving, _most_important, _too_costly, advance),
 )

@@ -17,7 +17,7 @@ from pyomo_mosvm.restricted.safe_bound import CLEARLY_SLACK, LARGEST_ALLOWANCE, 
 
 
 @compiled
-def _mark_columns(data: Data, s: Scratch, columns: Indices, count: int) -> None:
+def mark_columns(data: Data, s: Scratch, columns: Indices, count: int) -> None:
     """Mark the columns, except those for which others among them can stand in."""
     for place in range(count):
         s.marks[columns[place]] = 1
@@ -128,7 +128,7 @@ def make_safe(data: Data, b: Basis, s: Scratch, columns: Indices, count: int) ->
     if s.at.bound <= data.floor + SMALL_ALLOWANCE * max(1.0, data.floor):
         s.at.bound = min(s.at.bound, data.floor)
         return True
-    _mark_columns(data, s, columns, count)
+    mark_columns(data, s, columns, count)
     allowance = _allowance(data, b, s, columns, count)
     if not allowance <= SMALL_ALLOWANCE and count <= len(b.columns):
         _derive_limits(data, b, s, columns, count)

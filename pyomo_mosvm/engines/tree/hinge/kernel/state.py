@@ -18,6 +18,7 @@ from numpy.typing import NDArray
 from pyomo_mosvm.data.dataset import Floats, Indices
 from pyomo_mosvm.engines.tree.compiled.lanes import LANES, padded
 from pyomo_mosvm.engines.tree.compiled.memory import aligned, record
+from pyomo_mosvm.engines.tree.hinge.kernel.smooth.state import Columns, make_columns
 from pyomo_mosvm.restricted.dependence import find_dependences, redundancies
 from pyomo_mosvm.restricted.design import Design
 
@@ -52,6 +53,7 @@ class Data(NamedTuple):
     metric: Floats
     """zᵀz, in which edges are measured; empty where it would outgrow the data."""
     rows: int
+    smooth: Columns
 
 
 class Basis(NamedTuple):
@@ -134,7 +136,20 @@ def make_data(design: Design) -> Data:
     shared = design.penalty, design.offset, design.weight_limits, design.sum_error, design.floor
     barrier, signs = np.zeros(width), np.r_[0, design.problem.signs]
     barrier[design.is_signed] = 2 * np.abs(z[design.is_signed]) @ cost
-    return Data(z, cost, target, *shared, barrier, signs, run, is_small_whole, redundant, metric, rows)
+    return Data(
+        z,
+        cost,
+        target,
+        *shared,
+        barrier,
+        signs,
+        run,
+        is_small_whole,
+        redundant,
+        metric,
+        rows,
+        make_columns(design, z, cost),
+    )
 
 
 def make_basis(data: Data, most_columns: int) -> Basis:
