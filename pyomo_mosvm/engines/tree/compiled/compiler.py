@@ -4,6 +4,8 @@ import contextlib
 import gc
 import pickle
 import sys
+from collections.abc import Callable
+from functools import cache
 from pathlib import Path
 from typing import Any
 from unittest.mock import patch
@@ -13,9 +15,16 @@ from filelock import FileLock
 from llvmlite import binding as llvm
 from numba.core.codegen import JITCodeLibrary, JITCPUCodegen
 from numba.core.registry import cpu_target
+from numba.core.types.functions import BaseFunction
 
 from pyomo_mosvm.engines.tree.compiled import dialect, native, store
 from pyomo_mosvm.engines.tree.compiled.source import KernelSource
+
+
+def _remembering(resolve: Callable[..., Any]) -> Callable[..., Any]:
+    """Numba tries every version of an operator again for each use, in each round of inferring the types."""
+    once = cache(lambda function, context, given, named: resolve(function, context, given, dict(named)))
+    return lambda function, context, given, named: once(function, context, tuple(given), tuple(dict(named).items()))
 
 
 def _translated(source: KernelSource) -> tuple[Any, str]:
@@ -33,6 +42,7 @@ def _translated(source: KernelSource) -> tuple[Any, str]:
     with (
         patch.multiple(JITCodeLibrary, add_ir_module=lambda _, part: parts.append(part), **idle),
         patch.object(JITCPUCodegen, "set_env", lambda *_: None),
+        patch.object(BaseFunction, "get_call_type", _remembering(BaseFunction.get_call_type)),
     ):
         dispatcher = numba.njit(numba.int64(*signature), **dialect.OPTIONS)(source.entry_point)
     module, *others = (llvm.parse_assembly(str(part)) for part in parts)
