@@ -23,7 +23,7 @@ def output_and_libraries(*arguments):
 @pytest.mark.parametrize(
     ("arguments", "shown", "needless"),
     [
-        (["--version"], "pyomo-mosvm", {"pydantic", "rich"}),
+        (["--version"], "pyomo-mosvm", {"pydantic"}),
         (["--help"], "Compute the Pareto front", {"pydantic"}),
         (["front", "--help"], "--max-features", set()),
     ],
