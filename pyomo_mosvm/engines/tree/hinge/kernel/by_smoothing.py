@@ -13,7 +13,7 @@ from pyomo_mosvm.engines.tree.walk import FREE, Features, Walk, highest_threshol
 
 _NEIGHBOUR = 0
 """The beam search's kind of request, beside the walk's two needs."""
-_LONGEST_REST = 32.0
+_LONGEST_REST = 4.0
 
 
 @compiled

@@ -9,6 +9,8 @@ from pyomo_mosvm.engines.tree.hinge.kernel.smooth.state import WIDEST, Guess, Sm
 
 # These numbers, and those in the functions below, were tuned on counted work. They bear on speed alone.
 _MOST_STEPS = 14
+_MOST_EXTRA_STEPS, _CELLS_AN_EXTRA_STEP = 26, 6000
+"""A failure leaves the problem to the simplex. That is dear on large problems, so they get more steps."""
 _ROWS_AT_LAST, _ROWS_AT_FIRST, _ROWS_IF_WIDE = 1.3, 3.5, 12.0
 """Rows in the zone for each column."""
 
@@ -106,7 +108,7 @@ def climb(s: Smoother, g: Guess, may_miss: bool) -> bool:
     keep_apart()
     count, narrowed_from, s.at.bound = g.at.count, 2 * s.data.length, 0.0
     fewest = _ROWS_AT_FIRST * count + 4
-    for _ in range(_MOST_STEPS):
+    for _ in range(_MOST_STEPS + min(_MOST_EXTRA_STEPS, count * s.data.length // _CELLS_AN_EXTRA_STEP)):
         find_multipliers(s, g.at.width)
         zone, gap = s.at.zone, s.at.gap
         if may_miss and s.at.rungs == 1 and s.at.error < s.rungs[0]:
