@@ -76,7 +76,9 @@ def _errors(front: Any, end: str = "upper") -> list[float]:
 
 class Comparison:
     def __init__(self, python: Path, folder: Path, rounds: int, only: list[str] | None) -> None:
-        plain = {name: value for name, value in os.environ.items() if name != "PYTHONPATH"}
+        # An installed release has its bytecode, so the checkout must be free to write its own.
+        unwanted = ("PYTHONPATH", "PYTHONDONTWRITEBYTECODE")
+        plain = {name: value for name, value in os.environ.items() if name not in unwanted}
         self.other = Release("the other release", python.absolute(), plain)
         self.ours = Release("this checkout", Path(sys.executable), plain | {"PYTHONPATH": str(_CHECKOUT)})
         self.folder, self.rounds, self.only = folder, rounds, only
