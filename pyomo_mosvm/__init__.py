@@ -33,7 +33,7 @@ if TYPE_CHECKING:
     from pyomo_mosvm.results.twin_point import TwinPoint as TwinPoint
     from pyomo_mosvm.runtime.progress import Progress as Progress
 
-__version__ = "0.2.0.dev0"
+__version__ = "0.2.0"
 
 _HOMES = {
     "Front": "results.front",

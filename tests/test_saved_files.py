@@ -1,6 +1,6 @@
 """Files that a release saved still open whole, and mean the same.
 
-tests/saved has a folder for each release that changed a format. Add to them, and never make them again.
+tests/saved has a folder for each release, with the kinds of run that it added. Add to them, and never make them again.
 """
 
 import io
@@ -18,16 +18,32 @@ from pyomo_mosvm import compute_front, load_front, load_pareto_front, verify
 from pyomo_mosvm.planes import load_plane_model
 from tests.truth import ROOT, close, uppers
 
-CERTIFIED = ["certified", "restricted", "weighted"]
-FRONTS = [*CERTIFIED, "big_m", "l1", "svm0", "bm", "count", "costs", "twin", "fit", "selected"]
-PLANES = ["planes", "kernel_planes"]
-ESTIMATORS = ["SparseSVC", "SparseSVC_three_classes", "SparseSVCCV", "TWSVM_kernel"]
-ESTIMATORS += ["GEPSVM", "DGEPSVM", "TWSVM", "LSTSVM", "FETSVM", "ReGEC", "PSVM"]
+SAVED = ROOT / "tests/saved"
 
 
-@pytest.fixture(params=sorted((ROOT / "tests/saved").iterdir()), ids=lambda folder: folder.name)
-def saved(request, tmp_path):
-    return shutil.copytree(request.param, tmp_path / "saved")
+def runs_with(file):
+    """Every RELEASE/RUN that holds this file."""
+    return sorted(path.parent.relative_to(SAVED).as_posix() for path in SAVED.glob(f"*/*/{file}"))
+
+
+PARETO_FRONTS = [run for run in runs_with("front.json") if run.endswith("/pareto")]
+FRONTS = [run for run in runs_with("front.json") if run not in PARETO_FRONTS]
+CERTIFIED = [run for run in runs_with("certificate.gz") if run not in runs_with("checkpoint.json")]
+ESTIMATORS = [
+    (run.removesuffix("/pickles"), name)
+    for run in runs_with("predictions.json")
+    for name in json.loads((SAVED / run / "predictions.json").read_bytes())
+]
+
+
+@pytest.fixture
+def releases(tmp_path):
+    return shutil.copytree(SAVED, tmp_path / "saved")
+
+
+@pytest.fixture
+def saved(tmp_path):
+    return shutil.copytree(SAVED / "0.1.0", tmp_path / "first")
 
 
 def assert_kept(old, new):
@@ -45,47 +61,49 @@ def assert_kept(old, new):
 @pytest.mark.parametrize(
     ("load", "file"),
     [
-        *((load_front, f"{run}/front.json") for run in [*FRONTS, "stopped", "stopped_uncertified"]),
-        *((load_plane_model, f"{run}/planes.json") for run in PLANES),
-        (load_pareto_front, "pareto/front.json"),
+        *((load_front, f"{run}/front.json") for run in FRONTS),
+        *((load_plane_model, f"{run}/planes.json") for run in runs_with("planes.json")),
+        *((load_pareto_front, f"{run}/front.json") for run in PARETO_FRONTS),
     ],
 )
-def test_every_field_is_read(saved, load, file):
-    assert_kept(json.loads((saved / file).read_bytes()), load((saved / file).parent).model_dump(mode="json"))
+def test_every_field_is_read(releases, load, file):
+    assert_kept(json.loads((releases / file).read_bytes()), load((releases / file).parent).model_dump(mode="json"))
 
 
-@pytest.mark.parametrize("run", FRONTS + PLANES)
-def test_a_model_predicts_as_it_did(saved, run, mosvm):
-    then = pd.read_csv(saved / run / "predictions.csv")
-    now = pd.read_csv(io.StringIO(mosvm("predict", saved / run, saved / "data.csv").out))
+@pytest.mark.parametrize("run", runs_with("predictions.csv"))
+def test_a_model_predicts_as_it_did(releases, run, mosvm):
+    folder = releases / run
+    then = pd.read_csv(folder / "predictions.csv")
+    flags = ["--probability"] if "probability" in then else []
+    now = pd.read_csv(io.StringIO(mosvm("predict", folder, folder.parent / "data.csv", *flags).out))
     assert list(now.prediction) == list(then.prediction)
-    assert list(now.score) == close(list(then.score))
+    for column in {"score", "probability"} & set(then):
+        assert list(now[column]) == close(list(then[column]))
 
 
-@pytest.mark.parametrize("run", ["selected", "twin", "fit"])
-def test_a_front_makes_a_report(saved, run, mosvm):
-    assert mosvm("report", saved / run).status == 0
-    assert load_front(saved / run).best().support[0] in (saved / run / "report.html").read_text("utf-8")
+@pytest.mark.parametrize("run", ["0.1.0/selected", "0.1.0/twin", "0.1.0/fit", "0.2.0/selected", "0.2.0/budget"])
+def test_a_front_makes_a_report(releases, run, mosvm):
+    assert mosvm("report", releases / run).status == 0
+    assert load_front(releases / run).best().support[0] in (releases / run / "report.html").read_text("utf-8")
 
 
 @pytest.mark.parametrize("run", CERTIFIED)
-def test_a_certificate_still_proves_its_front(saved, run):
-    proven = verify(saved / run, saved / "data.csv")
+def test_a_certificate_still_proves_its_front(releases, run):
+    folder = releases / run
+    proven = verify(folder, folder.parent / "data.csv")
     assert proven.unproven == []
-    assert [float(lower) for lower, _ in proven.bounds.values()] == close(uppers(load_front(saved / run)))
+    assert [float(lower) for lower, _ in proven.bounds.values()] == close(uppers(load_front(folder)))
 
 
-def test_the_certificate_of_a_stopped_run_leaves_sizes_open(saved):
-    assert verify(saved / "stopped", saved / "data.csv").unproven != []
-
-
-def test_a_checkpoint_is_taken_up(saved):
-    data, seen = saved / "data.csv", []
-    options = {"exclude": "importance", "certify": True, "resume": True, "progress": seen.append}
-    front = compute_front(data, out=saved / "stopped", **options)
+@pytest.mark.parametrize(("release", "penalty"), [("0.1.0", {}), ("0.2.0", {"l2": 0.05})])
+def test_a_checkpoint_is_taken_up(releases, release, penalty):
+    data, out, seen = releases / release / "data.csv", releases / release / "stopped", []
+    assert verify(out, data).unproven != []
+    options = {"exclude": "importance", **penalty}
+    front = compute_front(data, out=out, certify=True, resume=True, progress=seen.append, **options)
     assert any(progress.activity.startswith("Resuming after") for progress in seen)
-    assert verify(saved / "stopped", data).unproven == []
-    assert uppers(front) == close(uppers(compute_front(data, exclude="importance")))
+    assert verify(out, data).unproven == []
+    assert uppers(front) == close(uppers(compute_front(data, **options)))
 
 
 def test_a_checkpoint_without_a_certificate_is_taken_up(saved):
@@ -102,8 +120,9 @@ def unpickled(saved, name):
 
 
 @pytest.mark.filterwarnings("ignore::sklearn.exceptions.InconsistentVersionWarning")
-@pytest.mark.parametrize("name", ESTIMATORS)
-def test_a_pickled_estimator_predicts_as_it_did_and_can_be_fitted_again(saved, name):
+@pytest.mark.parametrize(("release", "name"), ESTIMATORS)
+def test_a_pickled_estimator_predicts_as_it_did_and_can_be_fitted_again(release, name):
+    saved = SAVED / release
     then = json.loads((saved / "pickles/predictions.json").read_bytes())[name]
     estimator, table = unpickled(saved, name), pd.read_csv(saved / "data.csv")
     X, y = table[estimator.feature_names_in_], table["class" if len(estimator.classes_) == 2 else "colour"]
@@ -125,17 +144,20 @@ def assert_whole(record):
 
 
 @pytest.mark.parametrize(
-    ("name", "load", "run"),
+    ("release", "name", "load", "run"),
     [
-        ("Front", load_front, "selected"),
-        ("Front_twin", load_front, "twin"),
-        ("Point", lambda run: load_front(run).chosen, "selected"),
-        ("TwinPoint", lambda run: load_front(run).chosen, "twin"),
-        ("ParetoFront", load_pareto_front, "pareto"),
-        ("PlaneModel", load_plane_model, "kernel_planes"),
+        ("0.1.0", "Front", load_front, "selected"),
+        ("0.1.0", "Front_twin", load_front, "twin"),
+        ("0.1.0", "Point", lambda run: load_front(run).chosen, "selected"),
+        ("0.1.0", "TwinPoint", lambda run: load_front(run).chosen, "twin"),
+        ("0.1.0", "ParetoFront", load_pareto_front, "pareto"),
+        ("0.1.0", "PlaneModel", load_plane_model, "kernel_planes"),
+        ("0.2.0", "Front", load_front, "selected"),
+        ("0.2.0", "ParetoFront", load_pareto_front, "pareto"),
     ],
 )
-def test_a_pickled_result_is_the_one_that_was_saved(saved, name, load, run):
+def test_a_pickled_result_is_the_one_that_was_saved(release, name, load, run):
+    saved = SAVED / release
     result = unpickled(saved, name)
     assert_whole(result)
     assert result.model_dump() == load(saved / run).model_dump()
@@ -152,7 +174,8 @@ def test_a_field_that_a_pickle_lacks_has_its_default(saved):
 
 
 def test_a_pickled_verification_and_progress_read_as_they_did(saved):
-    assert "The front is certified" in str(unpickled(saved, "Verification"))
+    for release in SAVED.iterdir():
+        assert "The front is certified" in str(unpickled(release, "Verification"))
     assert str(unpickled(saved, "Progress")) == "searching"
 
 
