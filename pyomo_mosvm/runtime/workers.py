@@ -24,6 +24,9 @@ T = TypeVar("T")
 _CONNECT_SECONDS = 10
 _POLL_SECONDS = 0.1
 _PR_SET_PDEATHSIG = 1
+_WORKERS_ENVIRONMENT = {"PYTHONSAFEPATH": "1"}
+"""Without it a new interpreter imports from the current folder first, where a file such as random.py would be run."""
+_STARTING = threading.Lock()
 
 
 def available_cores() -> int:
@@ -118,13 +121,38 @@ def threads(jobs: int | None) -> Iterator[Workers]:
         executor.shutdown(cancel_futures=True)
 
 
+def _start_trackers() -> None:
+    """Start the two processes that track a pool's semaphores, before the pool would.
+
+    Starting Python's tracker lifts the mask on Ctrl-C, so it must not happen while a worker is being started. Neither
+    tracker can be given an environment, so for a moment this process has that of the workers.
+    """
+    from multiprocessing import resource_tracker
+
+    from loky.backend import resource_tracker as lokys_tracker
+
+    with _STARTING:
+        added = [name for name in _WORKERS_ENVIRONMENT if not os.environ.get(name)]
+        os.environ.update({name: _WORKERS_ENVIRONMENT[name] for name in added})
+        try:
+            lokys_tracker.ensure_running()
+            if sys.platform != "win32":
+                resource_tracker.ensure_running()
+        finally:
+            for name in added:
+                del os.environ[name]
+
+
 @contextmanager
 def processes(jobs: int | None) -> Iterator[Workers]:
     """Fresh processes, which do not import the caller's script again. Leaving ends them, and so does a kill."""
     import loky
 
+    _start_trackers()
     size = jobs or available_cores()
-    executor = loky.ProcessPoolExecutor(size, initializer=_become_worker, initargs=(os.getpid(),))
+    executor = loky.ProcessPoolExecutor(
+        size, initializer=_become_worker, initargs=(os.getpid(),), env=_WORKERS_ENVIRONMENT
+    )
     try:
         yield _Processes(executor, size)
     finally:
