@@ -148,13 +148,22 @@ def _problem(front: Front, X: Any, y: Any, sample_weight: Any) -> tuple[Problem,
 
 
 def _why_other_data(recorded: Sequence[Column], found: Sequence[Column]) -> str:
-    """Release 0.1.0 did not keep all declared categories, so its front of the same file can be of other columns."""
+    """Release 0.1.0 read declared categories differently, so its front of the same file can be of other columns."""
     before = {column.name: column for column in recorded}
 
     def has_lost_categories(column: Column) -> bool:
         old = before.get(column.name)
         return column.exact and (old is None or (not old.exact and len(old.levels) < len(column.levels)))
 
+    def was_named_as_bytes(column: Column) -> bool:
+        old = before.get(column.name)
+        return old is not None and not old.exact and any(repr(level.encode()) in old.levels for level in column.levels)
+
+    if names := [column.name for column in found if was_named_as_bytes(column)]:
+        return (
+            f"the front has the categories of {listing(names)} as b'...', which is how release 0.1.0 named byte "
+            "strings. Compute it again with --certify"
+        )
     if not (names := [column.name for column in found if has_lost_categories(column)]):
         return "the front was computed from other data, or with other columns excluded"
     return (

@@ -99,6 +99,14 @@ def test_a_column_that_merging_leaves_with_one_value_names_its_spellings(read):
     assert read(content, categorical="gene").columns == ("gene=aa", "size")
 
 
+def test_verify_names_a_column_whose_byte_strings_the_front_has_with_their_quotes(tmp_path, monkeypatch):
+    monkeypatch.setattr("pyomo_mosvm.plots.canvas.png", lambda _: b"picture")
+    values = (b"red", b"green", b"blue")
+    compute_front(frame_of(tuple(map(str, values))), certify=True, out=tmp_path)
+    with pytest.raises(VerificationError, match=r"of 'a' as b'\.\.\.'.*Compute it again"):
+        verify(tmp_path, frame_of(values))
+
+
 @pytest.mark.parametrize("values", [("AA", "aa", "b"), ("y", "t", "n"), ("AA", "aa", "aa"), (1, 2, 5)])
 def test_verify_names_a_column_whose_declared_categories_the_front_merged(tmp_path, monkeypatch, values):
     monkeypatch.setattr("pyomo_mosvm.plots.canvas.png", lambda _: b"picture")
