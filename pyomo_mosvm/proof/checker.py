@@ -91,7 +91,7 @@ def verify(
         problem, scales = _problem(front, X, y, sample_weight)
         lp, questions = ExactLP(problem, scales), questions_of(front, problem)
         upper, listed = upper_bounds(front, questions, lp), listed_errors(front, problem, lp)
-        table, cuts = lower_bounds(certificate_path, questions, lp, len(listed), jobs, report)
+        table, cuts = lower_bounds(certificate_path, questions, lp, jobs, report)
         lower = questions.by_limit(table)
         check_lower_bounds(front, questions, lower, upper)
         check_alternatives(front, table, listed)

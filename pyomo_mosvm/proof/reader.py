@@ -4,6 +4,7 @@ import contextlib
 import gzip
 import io
 import json
+import math
 import zlib
 from collections.abc import Generator, Iterator
 from pathlib import Path
@@ -48,12 +49,12 @@ class Stretch(NamedTuple):
 
 
 class Reader:
-    """The problem alone limits the memory that this takes, and the time that it spends between cuts."""
+    """The problem alone limits the memory that this takes, and without alternatives the time between two cuts."""
 
-    def __init__(self, problem: Problem, listed: int) -> None:
-        """`listed` is the number of the front's alternatives, each of which may need a path without cuts."""
+    def __init__(self, problem: Problem) -> None:
         self.problem, self.features, self.cuts = problem, len(problem.features), 0
-        self.spare_leaves = self.most_spare = _SPARE + (self.features + 1) * (32 + listed)
+        # Until its threads have pooled their lists, a search for alternatives visits tied sets, which need no cuts.
+        self.spare_leaves = self.most_spare = math.inf if problem.alternatives else _SPARE + 32 * (self.features + 1)
 
     def stretches(self, path: Path) -> Generator[Stretch, None, None]:
         try:
@@ -99,6 +100,11 @@ class Reader:
             previous, kind = kind, read(1)[0]
             if not is_ridge and ((previous == BOUND_CHOSEN and kind != LEAF) or previous == kind == BOUND_ALLOWED):
                 raise self._fault("a node repeats a proof or lacks its leaf")
+            if room < 0 and kind in (BRANCH, BOUND_ALLOWED, BOUND_CHOSEN):
+                yield stretch
+                stretch = Stretch(tree, way.copy(), 0)
+                stretch = stretch._replace(before=self.cuts - len(stretch.cuts()))
+                room = _STRETCH_BYTES + 4 * sum(map(len, stretch.cuts())) + 12 * len(way)  # worth the repeated way
             if kind == LEAF:
                 self.spare_leaves -= 1
                 if self.spare_leaves < 0:
@@ -122,11 +128,6 @@ class Reader:
             elif kind in (BOUND_ALLOWED, BOUND_CHOSEN):
                 if len(way) > 2**12 + 128 * self.features:
                     raise self._fault("the tree piles up cuts on one path")
-                if room < 0:
-                    yield stretch
-                    stretch = Stretch(tree, way.copy(), 0)
-                    stretch = stretch._replace(before=self.cuts - len(stretch.cuts()))
-                    room = _STRETCH_BYTES + 4 * sum(map(len, stretch.cuts())) + 12 * len(way)  # worth the repeated way
                 record = kind, format.read_multipliers(read, shape[0]) if is_ridge else read(length)
                 self.cuts, room = self.cuts + 1, room - len(record[1])
                 self.spare_leaves = min(self.spare_leaves + self.features + 1, self.most_spare)

@@ -11,8 +11,9 @@ import pytest
 from pyomo_mosvm import InputError, VerificationError, compute_front, verify
 from pyomo_mosvm.proof import format
 from pyomo_mosvm.proof.dual import ExactLP
+from pyomo_mosvm.proof.reader import Reader
 from tests.proof.test_enclosure import problem_of
-from tests.truth import instance
+from tests.truth import close, instance
 
 X, Y = instance("plain", 2, rows=40, columns=7)
 WIDER = instance("plain", 2, rows=90, columns=40)
@@ -67,7 +68,7 @@ def plain_walk(lp, header, body):
 
 @pytest.fixture
 def short_stretches(monkeypatch):
-    """A stretch ends at the next cut."""
+    """A stretch ends at the next cut or branch."""
     monkeypatch.setattr("pyomo_mosvm.proof.reader._STRETCH_BYTES", -(10**9))
 
 
@@ -132,6 +133,24 @@ def test_a_small_tree_of_only_branches_proves_nothing(tmp_path):
     rewrite(tmp_path, first, header | {"trees": 1}, whole_tree(range(7)))
     with pytest.raises(VerificationError, match=r"proves only 0\."):
         verify(tmp_path, X, Y)
+
+
+def test_tied_alternatives_need_no_cuts(kernel, monkeypatch, tmp_path):
+    """The first column separates the classes, so every set with it has the error 0."""
+    monkeypatch.setattr("pyomo_mosvm.proof.reader._SPARE", 0)  # or it would take many features and threads to show
+    X, y = instance("plain", 0, rows=12, columns=20)
+    X[:, 0] += 9 * y
+    certified(tmp_path, (X, y), alternatives=10)
+    proven = verify(tmp_path, X, y, jobs=1)
+    assert (proven.unproven, [upper for _, upper in proven.bounds.values()][1:]) == ([], close([0] * 20))
+
+
+def test_a_stretch_without_cuts_ends_too(monkeypatch, tmp_path):
+    monkeypatch.setattr("pyomo_mosvm.proof.reader._STRETCH_BYTES", 60)
+    first, header, _ = certified(tmp_path)
+    rewrite(tmp_path, first, header | {"trees": 1}, whole_tree(range(7)))
+    lengths = [len(stretch.records) for stretch in Reader(problem_of(X, Y)).stretches(tmp_path / "certificate.gz")]
+    assert 0 < max(lengths) < 2**7
 
 
 def test_cuts_cannot_be_piled_on_one_node(tmp_path, monkeypatch):
