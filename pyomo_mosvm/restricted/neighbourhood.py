@@ -74,7 +74,8 @@ class Neighbourhood:
         columns, is_added = self.problem.columns_of([feature]) + 1, feature not in self.support
         for j in np.setdiff1d(columns, self.used, assume_unique=True):
             rows = np.arange(len(self.design.z), dtype=np.int32)
-            self.highs.addRow(-np.inf, np.inf, len(rows), rows, -self.design.z[:, j])
+            if self.highs.addRow(-np.inf, np.inf, len(rows), rows, -self.design.z[:, j]) == highspy.HighsStatus.kError:
+                return None  # HiGHS refuses a column with a far outlier
             self.used = np.r_[self.used, j]
         basis = self.highs.getBasis()
         self._bind(columns, is_added)

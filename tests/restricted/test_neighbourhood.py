@@ -35,3 +35,15 @@ def test_without_a_kernel_the_first_steps_give_every_size_a_good_point(monkeypat
     assert [len(point.support) for point in front.points] == list(range(9))
     assert front.points[4].error == close(least_error(X, y, range(4))[0])
     assert_consistent(front, X, y)
+
+
+@pytest.mark.parametrize("include", [[], ["x1"]])
+def test_a_value_too_large_for_highs_costs_no_good_point(include, monkeypatch, stop_after):
+    """That one row is on its own side, and so has no error under any weight of the right sign."""
+    monkeypatch.setenv("NUMBA_DISABLE_JIT", "1")
+    X, y = planted(1, rows=120)
+    truth = least_error(X[1:], y[1:], range(4))[0]
+    X[0, 0] = 1e20 * y[0]
+    stop_after(4)
+    front = compute_front(X, y, max_features=5, include=include, jobs=1)
+    assert front.best(max_features=4).error == close(truth)

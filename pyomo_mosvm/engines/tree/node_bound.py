@@ -183,13 +183,14 @@ class NodeBound(ABC):
         """For the beam search: the support's error with each of these features added or removed."""
         around, self._around = self._around, None
         if around is not None and around.support == support:
-            return [self._tried(around.flipped(feature)) for feature in flips]
+            return [self._tried(around, feature) for feature in flips]
         return [self.solve(support ^ {feature}).error for feature in flips]
 
-    def _tried(self, beta: Floats | None) -> float:
+    def _tried(self, around: Neighbourhood, feature: int) -> float:
+        """Where the quick LP fails, the full fit has other ways."""
         self.work += FIT_WORK // 4
-        if beta is None:
-            return np.inf
+        if (beta := around.flipped(feature)) is None:
+            return np.inf if self.budget.spent else self.solve(around.support ^ {feature}).error
         weights, intercept = self.fit.design.unscale(beta)
         self.keep(weights, intercept, error := self.fit.error(weights, intercept))
         return error
