@@ -22,10 +22,10 @@ _Checked = tuple[Tree, Spans, int]
 
 
 def lower_bounds(
-    path: Path, questions: BySize, lp: ExactLP, jobs: int | None, report: Callable[[int], None]
+    path: Path, questions: BySize, lp: ExactLP, needs_cuts: bool, jobs: int | None, report: Callable[[int], None]
 ) -> tuple[Table, int]:
     """For the supports of exactly each size, and the number of cuts. `report` is told how many have been checked."""
-    reader, trees = Reader(questions.problem), defaultdict[Tree, Spans](dict)
+    reader, trees = Reader(questions.problem, needs_cuts), defaultdict[Tree, Spans](dict)
 
     def take(checked: _Checked) -> None:
         tree, found, cuts = checked

@@ -51,10 +51,11 @@ class Stretch(NamedTuple):
 class Reader:
     """The problem alone limits the memory that this takes, and without alternatives the time between two cuts."""
 
-    def __init__(self, problem: Problem) -> None:
+    def __init__(self, problem: Problem, needs_cuts: bool = True) -> None:
+        """A front with alternatives needs no cuts if it claims only the lower bound 0 for them."""
         self.problem, self.features, self.cuts = problem, len(problem.features), 0
-        # Until its threads have pooled their lists, a search for alternatives visits tied sets, which need no cuts.
-        self.spare_leaves = self.most_spare = math.inf if problem.alternatives else _SPARE + 32 * (self.features + 1)
+        self.most_spare = _SPARE + 32 * (self.features + 1)
+        self.spare_leaves = self.most_spare if needs_cuts else math.inf
 
     def stretches(self, path: Path) -> Generator[Stretch, None, None]:
         try:
@@ -131,6 +132,8 @@ class Reader:
                 record = kind, format.read_multipliers(read, shape[0]) if is_ridge else read(length)
                 self.cuts, room = self.cuts + 1, room - len(record[1])
                 self.spare_leaves = min(self.spare_leaves + self.features + 1, self.most_spare)
+                if self.problem.alternatives:  # until threads pool their lists they visit tied sets, which need no cuts
+                    self.spare_leaves = math.inf
             elif kind == DROP and is_ridge and previous == BOUND_ALLOWED:
                 count = int.from_bytes(read(4), "little")
                 dropped = np.frombuffer(read(4 * min(count, self.features)), "<u4")

@@ -119,10 +119,10 @@ def test_jobs_are_a_positive_number(mosvm, tmp_path):
     assert (result.status, "--jobs cannot be 0" in result.err) == (2, True)
 
 
-@pytest.mark.parametrize("l2", [0, 2])
-def test_a_vast_tree_of_only_branches_is_refused_at_its_start(l2, kernel, tmp_path):
+@pytest.mark.parametrize("options", [{}, {"l2": 2}, {"alternatives": 2}])
+def test_a_vast_tree_of_only_branches_is_refused_at_its_start(options, kernel, tmp_path):
     """The file's damaged end is never reached, nor the end of the tree, which has 2^40 leaves."""
-    first, header, _ = certified(tmp_path, WIDER, l2=l2, max_features=1)
+    first, header, _ = certified(tmp_path, WIDER, max_features=1, **options)
     rewrite(tmp_path, first, header, b"".join(map(branch, range(22))) + whole_tree(range(22, 40)) + b"?")
     with pytest.raises(VerificationError, match=r"after cut 0, .* without the cuts"):
         verify(tmp_path, *WIDER)
