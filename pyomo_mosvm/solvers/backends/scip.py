@@ -33,7 +33,8 @@ def _interface_class() -> Any:
 
         def eventinit(self) -> None:
             self.model.catchEvent(SCIP_EVENTTYPE.LPEVENT | SCIP_EVENTTYPE.PRESOLVEROUND, self)
-            self.scip = weakref.proxy(self.model)
+            is_weak = isinstance(self.model, weakref.ProxyType)  # as it is before PySCIPOpt 6.2
+            self.scip = self.model if is_weak else weakref.proxy(self.model)
             self.model: Any = None  # a cycle would hold each model's memory until garbage is collected
 
         def eventexec(self, _event: Any) -> None:
