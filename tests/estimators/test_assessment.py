@@ -46,7 +46,7 @@ def test_keeping_a_patient_in_one_fold_takes_the_score_down_to_chance(mosvm, vis
     common = (tmp_path / "d.csv", "--max-features", 3, "--folds", 4)
     leaky, honest = (selection(mosvm, *common, option, "patient") for option in ("--exclude", "--fold-by"))
     assert leaky["scores"][3]["accuracy"] > 0.9
-    assert honest["scores"][3]["accuracy"] < 0.65
+    assert honest["scores"][3]["accuracy"] < 0.75  # two standard deviations above chance, for 16 patients
 
 
 def test_the_estimator_keeps_groups_together(visits):
