@@ -1,5 +1,5 @@
 PYTHON ?= python3
-VERSION ?= 3.13
+VERSION ?= 3.15
 BIN := .venv/bin
 TESTS := -m pytest -q -n auto --dist loadgroup
 
