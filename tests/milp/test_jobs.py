@@ -22,7 +22,7 @@ from tests.truth import ROOT, brute_force, close, instance, uppers, write_csv
 
 pytestmark = pytest.mark.filterwarnings("ignore::pyomo_mosvm.MosvmWarning")
 X, y = instance("opposite rows", 3, rows=30, columns=5)
-HARD = instance("plain", 0, rows=150, columns=30)
+HARD = instance("plain", 0, rows=200, columns=50)
 ENVIRONMENT = os.environ | {"PYTHONPATH": str(ROOT)}
 
 
@@ -135,8 +135,8 @@ def test_a_script_needs_no_main_guard(tmp_path):
 
 @pytest.mark.slow
 def test_a_time_limit_keeps_the_bounds_of_the_solves_under_way():
-    data = instance("plain", 0, rows=300, columns=40)
-    front = compute_front(*data, engine="milp", jobs=2, max_features=8, big_m=0.3, time_limit=20)
+    data = instance("plain", 0, rows=300, columns=80)
+    front = compute_front(*data, engine="milp", jobs=2, max_features=20, big_m=0.6, time_limit=20)
     assert (front.stopped, workers_of(psutil.Process())) == ("time_limit", [])
     assert all(bound.lower_within_bound > front.bounds[-1].lower for bound in front.bounds[1:])
 
@@ -155,7 +155,7 @@ def test_a_time_limit_keeps_the_bounds_of_the_solves_under_way():
 def test_a_signal_keeps_the_work_and_leaves_no_process(tmp_path, solver, number, send, busy):
     """It comes when the workers have had `busy` seconds of CPU each, which with 0 is while they start."""
     command = [sys.executable, "-m", "pyomo_mosvm", "front", write_csv(tmp_path / "d.csv", *HARD), "--json"]
-    command += ["--solver", installed(solver), "--jobs", "2", "--max-features", "12", "--big-m", "0.5"]
+    command += ["--solver", installed(solver), "--jobs", "2", "--max-features", "16", "--big-m", "1"]
     pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "text": True}
     with psutil.Popen(command, env=ENVIRONMENT, start_new_session=True, **pipes) as process:
 
