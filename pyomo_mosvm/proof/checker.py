@@ -24,7 +24,7 @@ from pyomo_mosvm.proof.verification import Verification, summarise
 from pyomo_mosvm.results.folder import CERTIFICATE
 from pyomo_mosvm.results.front import Front, load_front
 from pyomo_mosvm.runtime.progress import Observer, Progress, observer_for
-from pyomo_mosvm.runtime.tolerance import RELATIVE
+from pyomo_mosvm.runtime.tolerance import beats
 from pyomo_mosvm.settings import Reading, Settings, make_settings
 
 _CUTS_WORTH_REPORTING = 2000
@@ -93,7 +93,7 @@ def verify(
         lp, questions = ExactLP(problem, scales), questions_of(front, problem)
         upper, listed = upper_bounds(front, questions, lp), listed_errors(front, problem, lp)
         claimed = [each.lower_bound for each in front.alternatives if each.limit]
-        needs_cuts = not problem.alternatives or max(claimed, default=0) > RELATIVE
+        needs_cuts = not problem.alternatives or any(beats(0, bound) for bound in claimed)
         table, cuts = lower_bounds(certificate_path, questions, lp, needs_cuts, jobs, report)
         lower = questions.by_limit(table)
         check_lower_bounds(front, questions, lower, upper)
